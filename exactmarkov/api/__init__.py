@@ -1,0 +1,1 @@
+"""The public classes. They read arguments, call the mathematics in `chains`, and label the results."""

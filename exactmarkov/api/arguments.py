@@ -1,0 +1,121 @@
+"""The arguments of asks, in any of the forms that Python, problem files and the command line give them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from flint import fmpq
+
+from exactmarkov import limits
+from exactmarkov.chains.balance import distribution_flaws
+from exactmarkov.chains.drafts import check_convention
+from exactmarkov.chains.model import Model
+from exactmarkov.domains.functions import ONE, Scalar
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import Special
+from exactmarkov.errors import InvalidInput, Undecided, listed, located, quoted
+from exactmarkov.linalg.solver import Row, transposed
+from exactmarkov.reading.labels import positions_in
+from exactmarkov.reading.layout import cells_of, count_of, square_rows
+from exactmarkov.reading.reader import Reader
+from exactmarkov.states import Label, States
+from exactmarkov.values import Matrix, Vector
+from exactmarkov.verdict import decide
+
+_UNDEFINED = "a formula given is undefined"
+
+
+def state(model: Model, label: Label, name: str) -> int:
+    with located(name):
+        return model.states.position(label)
+
+
+def state_set(model: Model, given: Any, name: str) -> list[int]:
+    with located(name):
+        return positions_in(given, model.states)
+
+
+def order(model: Model, given: Any) -> list[int]:
+    positions = state_set(model, given, "order")
+    if sorted(positions) != list(range(len(model))):
+        raise InvalidInput(f"order: list each of {listed(model.states)} exactly once")
+    return positions
+
+
+def steps(given: Any) -> int:
+    with located("n"):
+        value = Reader(Region()).scalar(given)
+        if not isinstance(value, fmpq) or value.denominator != 1 or value < 0:
+            raise InvalidInput(f"{quoted(given)} is not a whole number of steps, 0 or more")
+        limits.STEPS.check(int(value.numerator), quoted(given))
+        return int(value.numerator)
+
+
+def cells_by_state(given: Any, states: States) -> dict[int, Any]:
+    """A vector's cells by position. Labels, where it has them, outrank its order."""
+    if isinstance(given, Vector):
+        given = dict(zip(given.states, given.entries, strict=True))
+    if hasattr(given, "items") and getattr(given, "ndim", 1) == 1:
+        return dict(sorted(((states.position(label), cell) for label, cell in given.items()), key=lambda pair: pair[0]))
+    cells = cells_of(given)
+    if len(cells) != len(states):
+        raise InvalidInput(f"it has {count_of(len(cells))}, but needs one for each of the states {listed(states)}")
+    return dict(enumerate(cells))
+
+
+def vector(model: Model, given: Any, name: str, region: Region, *, positive: bool = True) -> tuple[Row, Region]:
+    """A vector's non-zero entries, and the region with any new symbols in it. A mapping may leave out zeros."""
+    if isinstance(given, Vector):
+        region = replace(region, sympy_symbols={**given.region.sympy_symbols, **region.sympy_symbols})
+    reader, row = Reader(region), {}
+    with located(name):
+        for position, cell in cells_by_state(given, model.states).items():
+            with located(f"state {model.states[position]}"):
+                row[position] = reader.scalar(cell)
+        return _on_region({i: x for i, x in row.items() if x}, reader, positive)
+
+
+def weights(model: Model, given: Any, name: str, *, counts: bool) -> tuple[Row, Region]:
+    """A law, which may be one state, or non-negative `counts` with any total."""
+    if model.states.find(given) is not None or (isinstance(given, str) and given.isidentifier()):
+        return {state(model, given, name): ONE}, model.region
+    row, region = vector(model, given, name, model.region)
+    flaws = (flaw for flaw in distribution_flaws(model, row) if not (counts and "sum" in flaw.facts))
+    verdict = decide([(region, flaws)], "")
+    if verdict.status != "holds":
+        problem = InvalidInput if verdict.status == "fails" else Undecided
+        raise problem(f"{name}: {verdict.explanation[0].lower()}{verdict.explanation[1:-1]}")
+    return row, region
+
+
+def matrix(model: Model, given: Any, states: States, convention: str | None = None) -> Model:
+    """Any square matrix on `states`. A source whose entries are all `undetermined` has no row."""
+    given = given if isinstance(given, Matrix) else getattr(given, "matrix", given)
+    if isinstance(given, Matrix):
+        convention, given = convention or given.convention, given.nested(lambda entry: entry)
+    convention = check_convention(convention or model.convention)
+    reader = Reader(model.region)
+    with located("matrix"):
+        cells = square_rows(given)
+        if len(cells) != len(states):
+            raise InvalidInput(f"it has {len(cells)} rows, but needs one for each of the states {listed(states)}")
+        sources = cells if convention == "rows" else zip(*cells, strict=True)
+        unknown = {i for i, line in enumerate(sources) if all(str(x) == str(Special.UNDETERMINED) for x in line)}
+        flat: Row = {}
+        for i, line in enumerate(cells):
+            known = [0 if (i if convention == "rows" else j) in unknown else cell for j, cell in enumerate(line)]
+            entries = reader.scalars(known, f"row {i + 1}, column")
+            flat |= {i * len(cells) + j: entry for j, entry in enumerate(entries) if entry}
+        flat, region = _on_region(flat, reader, positive=True)
+    rows: list[Row] = [{} for _ in cells]
+    for place, entry in flat.items():
+        rows[place // len(cells)][place % len(cells)] = entry
+    rows = rows if convention == "rows" else transposed(rows)
+    return Model(states, [None if i in unknown else row for i, row in enumerate(rows)], region, convention)
+
+
+def _on_region(row: Mapping[int, Scalar], reader: Reader, positive: bool) -> tuple[Row, Region]:
+    region = reader.region(row.values() if positive else ()).excluding_poles(row.values(), _UNDEFINED)
+    if region.find() is None:
+        raise InvalidInput("no values of its symbols make every non-zero entry defined and positive")
+    return dict(row), region

@@ -1,0 +1,210 @@
+"""`Chain`: building one, deriving others from it, and asking by name. The asks come from a class for each topic."""
+
+from __future__ import annotations
+
+from copy import copy
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from exactmarkov.api import arguments, results
+from exactmarkov.api.checks import CheckAsks
+from exactmarkov.api.solutions import SolutionAsks
+from exactmarkov.api.steps import StepAsks
+from exactmarkov.api.structure import StructureAsks
+from exactmarkov.asks import ask, asks_of, find_ask
+from exactmarkov.chains import drafts, equations, reordering, stationary, stochastic, structure
+from exactmarkov.chains.cases import in_every_case
+from exactmarkov.chains.model import Model
+from exactmarkov.chains.validation import validated
+from exactmarkov.errors import InvalidInput, listed, located
+from exactmarkov.reading.files import read_table, read_text
+from exactmarkov.states import Label
+from exactmarkov.values import Definition, Matrix
+
+
+class Chain(SolutionAsks, StepAsks, CheckAsks, StructureAsks):
+    """A finite Markov chain in discrete time, held exactly.
+
+    Args:
+        matrix: nested lists, a NumPy or SymPy matrix, or text such as "[0.8 0.2; 0.3 0.7]".
+        states: the labels, 0..n-1 by default.
+        convention: "rows" for matrix[from][to], "columns" for matrix[to][from]. Inferred if only one can be meant.
+        parameters: conditions on the symbols. A symbol without any keeps every non-zero entry positive.
+        rounded: "simplest" or "normalize", to repair rows that miss 1 only by rounding.
+        initial: the starting law for asks that are given none.
+
+    >>> weather = Chain("[0.8 0.2; 0.3 0.7]", states=["sun", "rain"])
+    >>> weather.stationary_distribution()["sun"]
+    Fraction(3, 5)
+    >>> weather.ask("P(X2 = rain | X0 = sun)")
+    Fraction(3, 10)
+    """
+
+    _repairs: tuple[str, ...] = ()
+    _inferred = False
+    _definition: Definition | None = None  # Of the entries, if they were computed.
+
+    def __init__(
+        self,
+        matrix: Any,
+        states: Any = None,
+        convention: str | None = None,
+        parameters: Any = None,
+        rounded: str | None = None,
+        initial: Any = None,
+    ) -> None:
+        if isinstance(matrix, Matrix):
+            states, convention = matrix.row_states if states is None else states, convention or matrix.convention
+        self._model, self._repairs, _ = validated(drafts.from_matrix(matrix, states, parameters), convention, rounded)
+        self._inferred = convention is None
+        self._start_from(initial)
+
+    @classmethod
+    def from_transitions(
+        cls,
+        transitions: Any,
+        states: Any = None,
+        parameters: Any = None,
+        rounded: str | None = None,
+        initial: Any = None,
+    ) -> Self:
+        """A chain from (source, destination, probability) triples. The states default to the sorted labels seen.
+
+        >>> Chain.from_transitions([("a", "b", 1), ("b", "a", "1/2"), ("b", "b", "1/2")]).matrix
+        Matrix([0, 1; 1/2, 1/2])
+        """
+        draft = drafts.from_transitions(transitions, states, parameters)
+        model, repairs, _ = validated(draft, "rows", rounded, may_transpose=False)
+        chain = cls._of(model)
+        chain._repairs = repairs
+        chain._start_from(initial)
+        return chain
+
+    @classmethod
+    def from_file(cls, path: str | PathLike[str], states: Any = None, **options: Any) -> Self:
+        """A chain from a text or CSV file, with or without labels. `options` are those of the constructor."""
+        with located(str(path)):
+            table = read_table(read_text(Path(path)))
+            return cls(table.rows, table.labelled(states), **options)
+
+    @classmethod
+    def _of(cls, model: Model) -> Self:
+        chain = cls.__new__(cls)
+        chain._model, chain._initial = model, None
+        return chain
+
+    @property
+    def states(self) -> tuple[Label, ...]:
+        return self._model.states.labels
+
+    @property
+    def convention(self) -> str:
+        return self._model.convention
+
+    @property
+    def matrix(self) -> Matrix:
+        """The transition matrix, in the chain's convention."""
+        return results.matrix(self._model, self._model.rows, self._model.region, self._definition)
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        """The conditions on the symbols, whether stated or assumed."""
+        return self._model.region.descriptions
+
+    @property
+    def repairs(self) -> tuple[str, ...]:
+        """What `rounded` changed."""
+        return self._repairs
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was inferred or repaired in reading the chain. Every report shows these."""
+        inferred = [f"The convention was inferred: {self.convention} sum to 1."] if self._inferred else []
+        return (*inferred, *(f"Repaired: {repair}." for repair in self._repairs))
+
+    @ask("numbers")
+    def reorder(self, order: Any) -> Self:
+        """The same chain with its states listed in another order: S P Sᵀ."""
+        return self._derived(reordering.reorder(self._model, arguments.order(self._model, order)))
+
+    @ask("numbers")
+    def canonical_form(self) -> Self:
+        """The chain reordered with its transient states first, then each recurrent class."""
+        order = in_every_case(self._model, structure.canonical_order, self._model.states.named)
+        return self._derived(reordering.reorder(self._model, order))
+
+    @ask("numbers")
+    def reverse(self) -> Self:
+        """The chain run backwards in equilibrium. Raises `Undefined` if it has transient states."""
+        chain = self._derived(stationary.reverse(self._model))
+        chain._definition = equations.reversal(self._model)
+        return chain
+
+    @ask("numbers")
+    def to_convention(self, convention: str) -> Self:
+        """The same chain, with its matrices by `rows` or by `columns`."""
+        chain = self._derived(replace(self._model, convention=drafts.check_convention(convention)))
+        chain._inferred = False
+        return chain
+
+    def substitute(self, at: Any = None, /, **values: Any) -> Self:
+        """The chain at given values of some or all of its symbols, which must be allowed ones.
+
+        >>> Chain("[1-a a; b 1-b]").substitute(a="1/4", b=0.5).matrix
+        Matrix([3/4, 1/4; 1/2, 1/2])
+        """
+        model = drafts.substituted(self._model, values if at is None else at)
+        if self._model.formulas and not (verdict := stochastic.is_stochastic(model)):
+            raise InvalidInput(f"those values give no chain. {verdict.explanation}")
+        chain = self._derived(model)
+        return chain.substitute(values) if values and at is not None else chain
+
+    def starting_from(self, initial: Any) -> Self:
+        """The same chain with another starting law for asks that are given none."""
+        chain = copy(self)
+        chain._start_from(initial)
+        return chain
+
+    def ask(self, question: str, /, **given: Any) -> Any:
+        """Any ask by its name, or a query such as "P(X2 = rain | X0 = sun)"."""
+        found, checked = find_ask(asks_of(type(self)), question, given)
+        return getattr(self, found.name)(**checked)
+
+    def __len__(self) -> int:
+        return len(self._model)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Chain):
+            return NotImplemented
+        return (self.states, self._model.rows, {*self.parameters}) == (
+            other.states,
+            other._model.rows,
+            {*other.parameters},
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.states)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_definition": None}
+
+    def __repr__(self) -> str:
+        body = repr(self.matrix)[7:-1] if len(self) <= 12 else f"{len(self)} states"
+        details = [f"states=[{listed(self.states)}]", f"convention={self.convention}"]
+        details += [f"{name}=[{listed(items)}]" for name in ("parameters", "repairs") if (items := getattr(self, name))]
+        return f"Chain({body}, {', '.join(details)})"
+
+    def _start_from(self, initial: Any) -> None:
+        """Keep the starting law by label, so that it follows the states through a reordering."""
+        self._initial = None
+        if initial is not None:
+            law, region = arguments.weights(self._model, initial, "initial", counts=True)
+            self._model = replace(self._model, region=region)
+            self._initial = {self._model.states[state]: weight for state, weight in law.items()}
+
+    def _derived(self, model: Model) -> Self:
+        chain = copy(self)
+        chain._model = model
+        return chain

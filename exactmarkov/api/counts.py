@@ -1,0 +1,180 @@
+"""`Counts`: observed transitions, and the exact estimate that they give."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import chain
+from typing import Any, Self
+
+from flint import fmpq
+
+from exactmarkov.api import arguments, results
+from exactmarkov.api.chain import Chain
+from exactmarkov.asks import ask
+from exactmarkov.chains import drafts, equations, estimation
+from exactmarkov.chains.model import Model
+from exactmarkov.chains.stochastic import sign_flaws
+from exactmarkov.chains.validation import AMBIGUOUS
+from exactmarkov.domains.functions import ZERO
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import Special
+from exactmarkov.errors import InvalidInput, Undefined, listed, located
+from exactmarkov.linalg.solver import Row, transposed
+from exactmarkov.reading.labels import read_states, sequences_in
+from exactmarkov.reading.layout import is_list
+from exactmarkov.states import Label, States
+from exactmarkov.values import Definition, Matrix, Term, Vector, entry_name
+from exactmarkov.verdict import Verdict
+
+
+class Counts:
+    """How often each transition was observed.
+
+    `convention` is "rows" for matrix[from][to] and "columns" for matrix[to][from]. Sums cannot tell which is meant,
+    so it may be left out only if the table is symmetric.
+
+    >>> Counts([[3, 1], [1, 5]], convention="rows").estimate(convention="columns").matrix
+    Matrix([3/4, 1/6; 1/4, 5/6])
+    """
+
+    _visits: Row | None = None
+
+    def __init__(self, matrix: Any, states: Any = None, convention: str | None = None) -> None:
+        draft = drafts.from_matrix(matrix, states, None)
+        self._table = _as_counts(draft.reading("rows" if convention is None else convention))
+        if convention is None and self._table.rows != draft.reading("columns").rows:
+            raise InvalidInput(f"a count table does not show which way it runs; {AMBIGUOUS}")
+
+    @classmethod
+    def from_sequences(cls, sequences: Any, states: Any = None, convention: str = "rows") -> Self:
+        """Counts from observed paths, each a list of labels or one string. The states default to the labels, sorted.
+
+        >>> Counts.from_sequences(["a b b", "b a c"]).estimate().matrix
+        Matrix([0, 1/2, 1/2; 1/2, 1/2, 0; undetermined, undetermined, undetermined])
+        """
+        with located("states"):
+            declared = States([]) if states is None else read_states(states)
+        with located("sequences"):
+            observed = sequences_in(sequences, declared)
+            labels = States.seen_in(chain.from_iterable(observed)) if states is None else declared
+            if all(len(sequence) < 2 for sequence in observed):
+                raise InvalidInput("no transition is observed; separate the states of a sequence by spaces")
+        paths = []
+        for number, sequence in enumerate(observed, 1):
+            with located(f"sequence {number}"):
+                paths.append(list(map(labels.position, sequence)))
+        counts = cls.__new__(cls)
+        rows = estimation.count_transitions(paths, len(labels))
+        counts._table = Model(labels, rows, Region(), drafts.check_convention(convention))
+        counts._visits = {state: fmpq(visits) for state, visits in Counter(chain.from_iterable(paths)).items()}
+        return counts
+
+    @property
+    def states(self) -> tuple[Label, ...]:
+        return self._table.states.labels
+
+    @property
+    def convention(self) -> str:
+        return self._table.convention
+
+    @ask("numbers")
+    def transition_counts(self) -> Matrix:
+        """The count table."""
+        return results.matrix(self._table, self._table.rows, self._table.region)
+
+    @ask("numbers")
+    def state_counts(self) -> Vector:
+        """The visits to each state, the last of each sequence included. Raises `Undefined` for a bare table."""
+        if self._visits is None:
+            raise Undefined("a count table does not say where its sequences end; ask source_totals, or give sequences")
+        return results.vector(self._table, self._visits, self._table.region)
+
+    @ask("numbers")
+    def source_totals(self) -> Vector:
+        """The transitions observed out of each state."""
+        return self._totals(self._table.all_rows)
+
+    @ask("numbers")
+    def destination_totals(self) -> Vector:
+        """The transitions observed into each state."""
+        return self._totals(transposed(self._table.all_rows))
+
+    @ask("numbers")
+    def estimate(self, convention: str | None = None, pseudocounts: Any = None, rows: Any = None) -> Chain:
+        """Each count divided by its source's total. A state never left is undetermined, unless it is given a row.
+
+        Args:
+            convention: that of the result, by default the table's.
+            pseudocounts: one number to add to every count, or a table of them laid out like the counts.
+            rows: for states never left, the law of the next state, as in {"c": {"c": 1}}.
+        """
+        table = self._table
+        model = estimation.estimate(table, self._pseudocounts(pseudocounts), self._supplied(rows))
+        estimate = Chain._of(replace(model, convention=drafts.check_convention(convention or table.convention)))
+        estimate._definition = self._proportions() if pseudocounts is None else None
+        return estimate
+
+    @ask("yes/no")
+    def audit(self, matrix: Any = None, convention: str | None = None) -> Verdict:
+        """Whether a matrix, by default our own, is this table's estimate. `.parts` has a verdict for each check.
+
+        The checks are the layout, the denominators, the sums, and that the observed source totals reproduce the
+        observed destination totals. `convention` is the matrix's, by default the table's.
+
+        >>> Counts([[3, 1], [1, 5]], convention="rows").audit("[3/4 1/4; 1/6 5/6]", "columns").parts["layout"]
+        fails: The matrix is transposed: it does not have a column for each source.
+        """
+        table = self._table
+        if matrix is None:
+            return estimation.audit(table, self.estimate(convention)._model)
+        return estimation.audit(table, arguments.matrix(table, matrix, table.states, convention))
+
+    def __repr__(self) -> str:
+        total = sum(estimation.totals(self._table.all_rows), ZERO)
+        return f"Counts({total} transitions, states=[{listed(self.states)}], convention={self.convention})"
+
+    def _totals(self, rows: list[Row]) -> Vector:
+        return results.vector(self._table, dict(enumerate(estimation.totals(rows))), self._table.region)
+
+    def _proportions(self) -> Definition:
+        table = self._table
+
+        def share(source: Label, destination: Label) -> Term | None:
+            row = table.row(table.states.position(source))
+            count = row.get(table.states.position(destination), ZERO)
+            return Term(1 / sum(row.values(), ZERO), entry_name("N", source, destination), count) if row else None
+
+        return equations.direct("P", "the division of each count by its source's total", share)
+
+    def _pseudocounts(self, given: Any) -> list[Row]:
+        if given is None:
+            return []
+        size = len(self._table)
+        results.check_size(size, size)
+        is_table = is_list(given) or (isinstance(given, str) and given.lstrip().startswith("["))
+        with located("pseudocounts"):
+            table = arguments.matrix(self._table, given if is_table else [[given] * size] * size, self._table.states)
+            return _as_counts(table).all_rows
+
+    def _supplied(self, given: Any) -> dict[int, Row]:
+        if given is not None and not isinstance(given, Mapping):
+            raise InvalidInput("rows: map each state to the law of the next, as in {c = [0, 0, 1]}")
+        supplied = {}
+        for label, law in (given or {}).items():
+            row, region = arguments.weights(self._table, law, f"rows: {label}", counts=False)
+            if region.symbols:
+                raise InvalidInput(f"rows: {label}: give numbers, not symbols")
+            supplied[arguments.state(self._table, label, "rows")] = row
+        return supplied
+
+
+def _as_counts(table: Model) -> Model:
+    if table.region.symbols:
+        raise InvalidInput(f"counts are numbers, but this has the symbols {listed(sorted(table.region.symbols))}")
+    if None in table.rows:
+        raise InvalidInput(f"a count cannot be {Special.UNDETERMINED}; write 0 if nothing was observed")
+    for flaw in sign_flaws(table):
+        raise InvalidInput(f"{flaw.explanation} A count is at least 0.")
+    return table

@@ -1,0 +1,157 @@
+"""Asks that solve a linear system: stationary laws, hitting, absorption and passage.
+
+With symbols, a result is a formula for the parameter values at which every non-zero entry is positive.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from exactmarkov.api import arguments, results
+from exactmarkov.api.base import HasModel
+from exactmarkov.asks import ask, number_ask
+from exactmarkov.chains import equations, hitting, passage, stationary
+from exactmarkov.domains.functions import ONE, ZERO, Scalar
+from exactmarkov.domains.scalars import Entry, Special
+from exactmarkov.errors import InvalidInput, unknown
+from exactmarkov.states import Label
+from exactmarkov.values import Array, Matrix, Term, Vector, entry_name
+
+
+class SolutionAsks(HasModel):
+    @number_ask
+    def stationary_distribution(self, state: Label = None) -> Array:
+        """The unique π with πP = π, or its value at one state. Raises `Undefined` if there are several.
+
+        >>> Chain("[1-a a; b 1-b]").stationary_distribution()
+        Vector(0: b/(a + b), 1: a/(a + b))
+        """
+        model, position = self._model, self._position(state, "state")
+        region, law = model.generic_region, stationary.unique_law(model)
+        return results.one_or_all(model, position, law, region, equations.stationary(model, law))
+
+    @ask("vectors")
+    def stationary_distributions(self) -> tuple[Vector, ...]:
+        """One stationary distribution for each recurrent class. All others are mixtures of these."""
+        model, region = self._model, self._model.generic_region
+        results.check_size(len(model.recurrent_classes), len(model))
+        laws = (stationary.law_on(model, members) for members in model.recurrent_classes)
+        return tuple(results.vector(model, law, region, equations.stationary(model, law)) for law in laws)
+
+    @number_ask
+    def hitting_probability(self, targets: Any, start: Label = None, avoid: Any = ()) -> Array:
+        """The probability of reaching a target before any state in `avoid`, from one start or each. Time 0 counts.
+
+        >>> Chain("[1 0 0; 1/3 1/6 1/2; 0 0 1]").hitting_probability([2], start=1)
+        Fraction(3, 5)
+        """
+        model, (goal, position, starts) = self._model, self._approach(targets, start)
+        avoided = arguments.state_set(model, () if avoid is None else avoid, "avoid")
+        if both := set(goal) & set(avoided):
+            raise InvalidInput(f"{model.states.named(sorted(both))} is in both `targets` and `avoid`; choose one")
+        region, values = model.generic_region, hitting.probabilities(model, starts, goal, avoided)
+        never = ("the fact that no target can be reached from {}", ZERO)
+        boundary = {i: never for i, value in values.items() if not value} | equations.at_targets(goal, ONE)
+        definition = equations.first_step("h", model, values, lambda _: ZERO, boundary)
+        return results.one_or_all(model, position, values, region, definition)
+
+    @number_ask
+    def hitting_time(self, targets: Any, start: Label = None) -> Array:
+        """The mean number of steps to reach a target, from one start or each; infinite if that may never happen."""
+        model, (goal, position, starts) = self._model, self._approach(targets, start)
+        region, values = model.generic_region, hitting.times(model, starts, goal)
+        definition = equations.first_step("k", model, values, lambda _: ONE, equations.at_targets(goal, ZERO))
+        return results.one_or_all(model, position, values, region, definition)
+
+    @number_ask
+    def hitting_time_variance(self, targets: Any, start: Label = None) -> Array:
+        """The variance of the number of steps to reach a target; infinite if that may never happen."""
+        model, (goal, position, starts) = self._model, self._approach(targets, start)
+        region, values = model.generic_region, hitting.variances(model, starts, goal)
+
+        def spread(i: int) -> Scalar:
+            means = hitting.finite(hitting.times(model, [i], goal))
+            return sum((entry * (1 + means[j] - means[i]) ** 2 for j, entry in model.row(i).items()), ZERO)
+
+        definition = equations.first_step("v", model, values, spread, equations.at_targets(goal, ZERO))
+        return results.one_or_all(model, position, values, region, definition)
+
+    @number_ask
+    def expected_reward(self, rewards: Any, targets: Any, start: Label = None) -> Array:
+        """The mean sum of `rewards` over the states visited before a target, the start included.
+
+        A path that never reaches a target keeps earning, so its total is infinite unless it ends among zeros.
+        """
+        model, (goal, position, starts) = self._model, self._approach(targets, start)
+        reward, region = arguments.vector(model, rewards, "rewards", model.generic_region, positive=False)
+        values = hitting.rewards(model, starts, goal, reward, region)
+        boundary = equations.at_targets(goal, ZERO)
+        definition = equations.first_step("r", model, values, lambda i: reward.get(i, ZERO), boundary)
+        return results.one_or_all(model, position, values, region, definition)
+
+    @number_ask
+    def return_time(self, state: Label = None) -> Array:
+        """The mean number of steps, at least one, to return to a state or to each; infinite for a transient one."""
+        model, position = self._model, self._position(state, "state")
+        region = model.generic_region
+        values = passage.return_times(model) if position is None else {position: passage.return_time(model, position)}
+
+        def reciprocal(label: Label) -> Term:
+            return Term(ONE, f"1/{entry_name('π', label)}", values[model.states.position(label)])
+
+        return results.one_or_all(model, position, values, region, equations.direct("m", "Kac's formula", reciprocal))
+
+    @ask("numbers")
+    def mean_first_passage_time(self, diagonal: str = "zero") -> Matrix:
+        """The mean number of steps from each state to each. `diagonal` is `zero`, or `return` for return times."""
+        if diagonal not in ("zero", "return"):
+            raise unknown("diagonal", diagonal, ["zero", "return"])
+        model, region = self._model, self._model.generic_region
+        to, everyone = passage.passage_times(model), range(len(model))
+        returns = passage.return_times(model) if diagonal == "return" else dict.fromkeys(everyone, ZERO)
+        rows = [{j: to[j][i] for j in everyone} | {i: returns[i]} for i in everyone]
+
+        def equation(i: int, j: int) -> tuple[Entry, dict[int, Entry]]:
+            if rows[i][j] is Special.INFINITE or not rows[i][j]:
+                return rows[i][j], {}
+            return ONE, {k: to[j][k] for k in model.row(i) if k != j}
+
+        return results.matrix(model, rows, region, equations.first_step_by_pairs("m", model, equation))
+
+    @ask("numbers")
+    def fundamental_matrix(self) -> Matrix:
+        """(I − Q)⁻¹: the mean visits to each transient state from each, the start included."""
+        model, region = self._model, self._model.generic_region
+        visits = passage.visits(passage.transient_rows(model))
+        definition = equations.first_step_by_pairs(
+            "N", model, lambda i, j: (ONE if i == j else ZERO, {k: row.get(j, ZERO) for k, row in visits.items()})
+        )
+        return results.matrix(model, list(visits.values()), region, definition, (model.transient_states,) * 2)
+
+    @ask("numbers")
+    def absorption_time(self) -> Vector:
+        """The mean number of steps from each transient state until the chain enters a recurrent class."""
+        model, region = self._model, self._model.generic_region
+        values = passage.absorption_times(model)
+        definition = equations.first_step("t", model, values, lambda _: ONE, {})
+        return results.vector(model, values, region, definition, model.transient_states)
+
+    @ask("numbers")
+    def absorption_probability(self) -> Matrix:
+        """The probability of ending in each absorbing state, from each transient state."""
+        model, region = self._model, self._model.generic_region
+        ends = passage.absorption_probabilities(model)
+        definition = equations.first_step_by_pairs(
+            "B", model, lambda i, j: (model.row(i).get(j, ZERO), {k: row.get(j, ZERO) for k, row in ends.items()})
+        )
+        over = model.transient_states, model.absorbing_states
+        return results.matrix(model, list(ends.values()), region, definition, over)
+
+    def _position(self, label: Label, name: str) -> int | None:
+        return None if label is None else arguments.state(self._model, label, name)
+
+    def _approach(self, targets: Any, start: Label) -> tuple[list[int], int | None, Sequence[int]]:
+        """The targets, the start if there is one, and the states to answer for."""
+        goal, position = arguments.state_set(self._model, targets, "targets"), self._position(start, "start")
+        if not goal:
+            raise InvalidInput("targets: name at least one state")
+        return goal, position, range(len(self._model)) if position is None else [position]

@@ -1,0 +1,129 @@
+"""The door: a matrix or a list of transitions is read into a draft, which need not be a valid chain yet."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import dataclass, replace
+from typing import Any
+
+from exactmarkov.chains.model import Model
+from exactmarkov.domains.functions import RationalFunction, Scalar, symbols_in
+from exactmarkov.domains.region import Region
+from exactmarkov.errors import InvalidInput, listed, located, quoted, unknown
+from exactmarkov.linalg.solver import Row, transposed
+from exactmarkov.reading.labels import read_states
+from exactmarkov.reading.layout import is_list, items_of, square_rows
+from exactmarkov.reading.reader import Reader
+from exactmarkov.reading.sympy_input import symbol_name
+from exactmarkov.states import States
+
+CONVENTIONS = ("rows", "columns")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A square matrix read by rows, and a way back to the cell in each row and column."""
+
+    by_rows: Model
+    cell: Callable[[int, int], Any]
+
+    def reading(self, convention: str) -> Model:
+        if check_convention(convention) == "rows":
+            return self.by_rows
+        return replace(self.by_rows, rows=transposed(self.by_rows.all_rows), convention="columns")
+
+    def cells_from(self, model: Model, state: int) -> dict[int, Any]:
+        """The cells behind one state's entries in a reading."""
+        by_rows = model.convention == "rows"
+        return {j: self.cell(state, j) if by_rows else self.cell(j, state) for j in model.row(state)}
+
+
+def check_convention(convention: Any) -> str:
+    if not isinstance(convention, str) or convention not in CONVENTIONS:
+        raise unknown("convention", convention, CONVENTIONS)
+    return convention
+
+
+def from_matrix(matrix: Any, states: Any, parameters: Any) -> Draft:
+    cells = square_rows(matrix)
+    with located("states"):
+        labels = States(range(len(cells))) if states is None else read_states(states)
+    if len(labels) != len(cells):
+        raise InvalidInput(f"there are {len(labels)} states ({listed(labels)}) but the matrix has {len(cells)} rows")
+    reader = _reader_for(parameters)
+    lines = (reader.scalars(line, f"row {i + 1}, column") for i, line in enumerate(cells))
+    rows = [{j: entry for j, entry in enumerate(line) if entry} for line in lines]
+    return Draft(_model(labels, rows, reader), lambda i, j: cells[i][j])
+
+
+def from_transitions(transitions: Any, states: Any, parameters: Any) -> Draft:
+    """Probabilities given twice for one pair of states are added."""
+    if isinstance(transitions, Mapping | Set) or not is_list(transitions):
+        raise InvalidInput("give the transitions as a list of (source, destination, probability)")
+    triples = items_of(transitions)
+    for number, triple in enumerate(triples, 1):
+        if not isinstance(triple, tuple | list) or len(triple) != 3:
+            raise InvalidInput(f"transition {number}, {quoted(triple)}, is not (source, destination, probability)")
+    if not triples:
+        raise InvalidInput("there are no transitions; give each as (source, destination, probability)")
+    with located("states"):
+        seen = (label for triple in triples for label in triple[:2])
+        labels = States.seen_in(seen) if states is None else read_states(states)
+    reader = _reader_for(parameters)
+    rows: list[Row] = [{} for _ in labels]
+    cells: list[dict[int, Any]] = [{} for _ in labels]
+    entries = reader.scalars((triple[2] for triple in triples), "transition")
+    for (source, destination, cell), entry in zip(triples, entries, strict=True):
+        i, j = labels.position(source), labels.position(destination)
+        rows[i][j], cells[i][j] = (rows[i][j] + entry, None) if j in rows[i] else (entry, cell)
+        if not rows[i][j]:
+            del rows[i][j]
+    return Draft(_model(labels, rows, reader), lambda i, j: cells[i][j])
+
+
+def substituted(model: Model, at: Any) -> Model:
+    """The model at given values, as in {"p": "1/2"} or "p = 1/2, q = 1/3"."""
+    region, known = model.region, model.region.symbols | symbols_in(model.formulas)
+    if isinstance(at, str):
+        at = dict(part.partition("=")[::2] for part in at.strip("{} ").split(","))
+    if not isinstance(at, Mapping):
+        raise InvalidInput(f"{quoted(at)} gives no values; write them like {{p = '1/2'}}")
+    reader, values = Reader(replace(region, definitions={})), {}
+    for given, cell in at.items():
+        name = symbol_name(given)
+        if name not in known:
+            raise unknown("symbol", name, sorted(known))
+        with located(name):
+            values[name] = reader.scalar(cell)
+    if circular := symbols_in(values.values()) & values.keys():
+        raise InvalidInput(f"a value mentions {listed(sorted(circular))}, which is being replaced; use a new symbol")
+    result = replace(reader.region(), definitions=region.definitions, exclusions=())
+    try:
+        for name, value in values.items():
+            result = result.defining(name, value)
+        if result.find() is None:
+            raise InvalidInput(f"those values are not allowed: the parameters must meet {listed(region.descriptions)}")
+        return model.on(result)
+    except ZeroDivisionError:
+        raise InvalidInput("at those values an entry divides by zero") from None
+
+
+def _reader_for(parameters: Any) -> Reader:
+    reader = Reader(Region())
+    given: Iterable[Any] = () if parameters is None else parameters
+    with located("parameters"):
+        texts = list(given) if is_list(given) or isinstance(given, Set) else [given]
+        reader.restrict([condition for text in texts for condition in reader.conditions(text)])
+        if reader.region().find() is None:
+            raise InvalidInput("no values meet all these conditions at once; loosen or remove one")
+    return reader
+
+
+def _model(states: States, rows: list[Row], reader: Reader) -> Model:
+    formulas: dict[Scalar, None] = dict.fromkeys(
+        entry for row in rows for entry in row.values() if isinstance(entry, RationalFunction)
+    )
+    region = reader.region(positive=formulas)
+    if region.find() is None:
+        raise InvalidInput("no values of the symbols make every non-zero entry positive; check the signs")
+    return Model(states, rows, region).on(region)

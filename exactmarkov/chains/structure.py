@@ -1,0 +1,93 @@
+"""What the graph alone decides: irreducibility, period, absorption, and which entries of a power are positive."""
+
+from collections.abc import Iterator
+
+from exactmarkov import graph, limits
+from exactmarkov.chains.model import Model
+from exactmarkov.errors import Undefined
+from exactmarkov.verdict import Flaw
+
+
+def cyclic_classes(model: Model, state: int | None) -> list[list[int]]:
+    """The cyclic classes of a state's communicating class, or of an irreducible chain, in the order visited."""
+    if state is None:
+        if len(model.classes) > 1:
+            raise Undefined("the chain is not irreducible, so each class has its own period; name a `state`")
+        return graph.cyclic_classes(model.classes[0], model.row)
+    reachable = graph.search([state], model.row)
+    members = sorted(graph.search([state], graph.predecessors(reachable, model.row)))
+    classes = graph.cyclic_classes(members, model.row)
+    if not classes:
+        raise Undefined(f"state {model.states[state]} can never be returned to, so it has no period")
+    return classes
+
+
+def canonical_order(model: Model) -> list[int]:
+    """The transient states, then each recurrent class."""
+    return [*model.transient_states, *(state for members in model.recurrent_classes for state in members)]
+
+
+def irreducibility_flaws(model: Model) -> Iterator[Flaw]:
+    if len(model.classes) > 1:
+        closed = model.recurrent_classes[0]
+        outside = next(members for members in model.classes if members is not closed)
+        source, destination = model.states[closed[0]], model.states[outside[0]]
+        yield Flaw(f"State {source} cannot reach state {destination}.", {"pair": (source, destination)})
+
+
+def aperiodicity_flaws(model: Model) -> Iterator[Flaw]:
+    for members in model.recurrent_classes:
+        classes = graph.cyclic_classes(members, model.row)
+        if len(classes) > 1:
+            tour = " → ".join(model.states.named(each) for each in classes[:6]) + " → …"
+            facts = {"period": len(classes), "cyclic_classes": tuple(model.states.at(c).labels for c in classes)}
+            yield Flaw(f"The class {model.states.named(members)} has period {len(classes)}: it moves {tour}", facts)
+
+
+def regularity_flaws(model: Model) -> Iterator[Flaw]:
+    yield from irreducibility_flaws(model)
+    yield from aperiodicity_flaws(model)
+
+
+def absorption_flaws(model: Model) -> Iterator[Flaw]:
+    for members in model.recurrent_classes:
+        if len(members) > 1:
+            explanation = f"No absorbing state can be reached from the closed class {model.states.named(members)}."
+            yield Flaw(explanation, {"class": model.states.at(members).labels})
+
+
+def uniqueness_flaws(model: Model) -> Iterator[Flaw]:
+    if len(model.recurrent_classes) > 1:
+        pair = model.recurrent_classes[:2]
+        first, second = map(model.states.named, pair)
+        explanation = f"The recurrent classes {first} and {second} each have a stationary distribution of their own."
+        yield Flaw(explanation, {"classes": tuple(model.states.at(members).labels for members in pair)})
+
+
+def positive_power_flaws(model: Model, steps: int) -> Iterator[Flaw]:
+    size = len(model)
+    limits.MATRIX_ENTRIES.check(size * size, f"a power of a matrix on {size:,} states")
+    everything = (1 << size) - 1
+    # Each row is a set of states, as bits.
+    reach, square = [1 << i for i in range(size)], [sum(1 << j for j in row) for row in model.all_rows]
+    for bit in range(steps.bit_length()):
+        square = _compose(square, square, everything) if bit else square
+        reach = _compose(reach, square, everything) if steps >> bit & 1 else reach
+    for i, row in enumerate(reach):
+        if row != everything:
+            source, destination = model.states[i], model.states[(~row & (row + 1)).bit_length() - 1]
+            explanation = f"No path of length {steps} leads from state {source} to state {destination}."
+            yield Flaw(explanation, {"entry": (source, destination)})
+
+
+def _compose(first: list[int], second: list[int], everything: int) -> list[int]:
+    def image(states: int) -> int:
+        union = 0
+        while states and union != everything:
+            state = states.bit_length() - 1
+            union |= second[state]
+            states ^= 1 << state
+        return union
+
+    images = {states: image(states) for states in set(first)}
+    return [images[states] for states in first]

@@ -1,0 +1,80 @@
+"""From a draft to a valid chain: settle the convention, repair rounded rows if asked, or say what is wrong."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from exactmarkov.chains.drafts import CONVENTIONS, Draft
+from exactmarkov.chains.model import Model
+from exactmarkov.chains.rounding import REPAIRS, repaired
+from exactmarkov.chains.stochastic import is_stochastic, line_name, line_word, sum_flaws
+from exactmarkov.domains.functions import ONE, ZERO
+from exactmarkov.domains.scalars import as_written, brief
+from exactmarkov.errors import InvalidInput, Undecided, listed, unknown
+from exactmarkov.verdict import Verdict
+
+AMBIGUOUS = 'say convention="rows" if matrix[from][to] is meant, or convention="columns" if matrix[to][from] is'
+
+
+class Reading(NamedTuple):
+    model: Model
+    repairs: tuple[str, ...]
+    verdict: Verdict
+
+
+def validated(draft: Draft, convention: Any, rounded: Any, *, may_transpose: bool = True) -> Reading:
+    if rounded is not None and rounded not in REPAIRS:
+        raise unknown("repair", rounded, REPAIRS)
+    readings = [_read(draft, each, rounded) for each in (CONVENTIONS if convention is None else [convention])]
+    for reading in readings:
+        if reading.verdict.status == "undecided":
+            raise Undecided(f"cannot tell whether this is a valid chain. {reading.verdict.explanation[:-1]}")
+    valid = [reading for reading in readings if reading.verdict]
+    if len(valid) == 2 and valid[0].model.rows != valid[1].model.rows:
+        raise InvalidInput(f"both the rows and the columns sum to 1, and they give different chains; {AMBIGUOUS}")
+    if valid:
+        return valid[0]
+    closest = min(readings, key=lambda reading: len(list(sum_flaws(reading.model))))
+    problem = closest.verdict.explanation
+    fix = _transposed_fix(draft, closest.model, rounded) if may_transpose else None
+    raise InvalidInput(f"{problem[0].lower()}{problem[1:]} {fix or _fix(draft, closest, rounded)}")
+
+
+def _read(draft: Draft, convention: str, rounded: str | None) -> Reading:
+    model, repairs = draft.reading(convention), []
+    if rounded:
+        rows = list(model.all_rows)
+        for state, row in enumerate(rows):
+            total = sum(row.values(), ZERO)
+            if total != ONE and (better := repaired(row, draft.cells_from(model, state), rounded)):
+                rows[state] = better
+                entries = listed(map(brief, better.values()))
+                repairs.append(f"{line_name(model, state)} summed to {as_written(total)}; {rounded} made it {entries}")
+        model = replace(model, rows=rows)
+    return Reading(model, tuple(repairs), is_stochastic(model))
+
+
+def _transposed_fix(draft: Draft, model: Model, rounded: str | None) -> str | None:
+    other = _read(draft, CONVENTIONS[model.convention == "rows"], rounded)
+    if other.verdict.status != "holds":
+        return None
+    name = other.model.convention
+    return f'Every {line_word(other.model)} does, so the matrix looks transposed: say convention="{name}".'
+
+
+def _fix(draft: Draft, reading: Reading, rounded: str | None) -> str:
+    model, facts = reading.model, reading.verdict.facts or {}
+    if "sum" not in facts:
+        return "Add conditions to `parameters` that rule this out." if "at" in facts else "A probability is at least 0."
+    if not isinstance(facts["sum"], fmpq):
+        return f"Correct an entry, or add '{brief(facts['sum'])} = 1' to `parameters`."
+    state = model.states.position(facts["state"])
+    if not model.row(state):
+        return "A state that is never left needs a transition to itself, with probability 1."
+    if rounded is None:
+        repairs = 'rounded="simplest" (.33 becomes 1/3) or rounded="normalize"'
+        return f"Correct an entry or, if they were rounded, say {repairs}."
+    if repaired(model.row(state), draft.cells_from(model, state), "normalize"):
+        return 'The simplest fractions miss 1 too; write the exact fractions, or say rounded="normalize".'
+    return "That is more than rounding can explain; correct an entry."

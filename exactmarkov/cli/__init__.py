@@ -1,0 +1,57 @@
+"""The `exactmarkov` command. It uses argparse, because start-up is most of the time of a small question."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import exactmarkov
+from exactmarkov.cli import analyze, asks, solve, verify
+from exactmarkov.cli.output import EXIT_STATUS, Output
+from exactmarkov.errors import Error, InvalidInput, Undecided, unknown
+
+COMMANDS = {"analyze": analyze, "solve": solve, "verify": verify, "asks": asks}
+_EPILOG = "Exit status: 0 all holds, 1 something fails, 2 bad input, 3 undecided."
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InvalidInput(f"{message}; see `{self.prog} --help`")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    output = Output(as_json="--json" in words)
+    try:
+        try:
+            return _run(words, output)
+        except Error as error:
+            output.error(error)
+            output.data({"error": str(error)})
+            return EXIT_STATUS["undecided" if isinstance(error, Undecided) else "error"]
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _run(words: list[str], output: Output) -> int:
+    if not words or words[0] not in COMMANDS:
+        if words and not words[0].startswith("-"):
+            raise unknown("command", words[0], COMMANDS)
+        overview = _Parser(prog="exactmarkov", description=exactmarkov.__doc__, epilog=_EPILOG)
+        overview.add_argument("--version", action="version", version=f"exactmarkov {exactmarkov.__version__}")
+        commands = overview.add_subparsers(metavar="COMMAND")
+        for name, module in COMMANDS.items():
+            commands.add_parser(name, help=module.__doc__)
+        overview.parse_args(words or ["--help"])
+        overview.error("name a command first")
+    command = COMMANDS[words[0]]
+    parser = _Parser(prog=f"exactmarkov {words[0]}", description=command.__doc__, epilog=_EPILOG, allow_abbrev=False)
+    command.add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print only JSON, with numbers as exact strings")
+    return int(command.run(parser.parse_intermixed_args(words[1:]), output))

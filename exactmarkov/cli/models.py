@@ -1,0 +1,44 @@
+"""MODEL on the command line: a problem file, a saved matrix, standard input, or the matrix itself."""
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+
+from exactmarkov import limits
+from exactmarkov.errors import located
+from exactmarkov.problems.problem import Problem, read_problem, table_model
+from exactmarkov.problems.subject import subject_of
+from exactmarkov.reading.files import decode, read_text
+
+_MODEL_OPTIONS = ("kind", "states", "convention", "parameters", "rounded")
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a problem file, a saved matrix, -, or '[.8 .2; .3 .7]'")
+    parser.add_argument("--kind", help="chain (the default) or counts")
+    parser.add_argument("--states", help="the labels, as in sun,rain")
+    parser.add_argument("--convention", help="rows for matrix[from][to], columns for matrix[to][from]")
+    parser.add_argument("--parameters", action="append", help="a condition on the symbols, as in '0 < p < 1'")
+    parser.add_argument("--rounded", help="repair rows that miss 1 by rounding: simplest or normalize")
+    parser.add_argument("--at", help="values for the symbols, as in p=1/2,q=1/3")
+
+
+def read_source(name: str) -> tuple[str, Path]:
+    """The text of a file or of standard input, and the folder that its own file names are relative to."""
+    if name == "-":
+        return decode(sys.stdin.buffer.read(limits.FILE_SIZE.most + 1)), Path()
+    return read_text(Path(name)), Path(name).parent
+
+
+def read_model(options: argparse.Namespace) -> Problem:
+    given = {key: getattr(options, key) for key in _MODEL_OPTIONS if getattr(options, key) is not None}
+    name = options.model
+    if name != "-" and not os.path.exists(name) and not re.fullmatch(r"[^][(;]*\.[A-Za-z]\w*|[A-Za-z_][\w/-]*", name):
+        return Problem(subject_of(table_model(name, given)))
+    with located(name):
+        text, folder = read_source(name)
+        if name.lower().endswith(".toml") or re.search(r"^\s*(\[model\]|model\s*[.=])", text, re.MULTILINE):
+            return read_problem(text, folder, given)
+        return Problem(subject_of(table_model(text, given)))

@@ -1,0 +1,44 @@
+"""Where reports go: text or JSON to standard output, errors to standard error."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+EXIT_STATUS = {"error": 2, "fails": 1, "undecided": 3}  # The first that applies wins.
+_COLOURS = {"holds": 32, "fails": 31, "undecided": 33, "error": 31}
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def exit_status(statuses: Iterable[str | None]) -> int:
+    seen = set(statuses)
+    return next((code for status, code in EXIT_STATUS.items() if status in seen), 0)
+
+
+class Output:
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+        self._coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+
+    def lines(self, lines: Iterable[str]) -> None:
+        for line in map(_printable, () if self.as_json else lines):
+            status = self._coloured and re.match(rf"  ({'|'.join(_COLOURS)}) ", line)
+            print(f"\x1b[{_COLOURS[status[1]]}m{status[0]}\x1b[0m{line[status.end() :]}" if status else line)
+
+    def data(self, data: Any) -> None:
+        if self.as_json:
+            import json
+
+            print(json.dumps(data))
+
+    def error(self, error: object) -> None:
+        print(_printable(f"exactmarkov: {error}"), file=sys.stderr)
+
+
+def _printable(line: str) -> str:
+    """Labels and titles are the user's text, and must not drive the terminal."""
+    return _CONTROL.sub(lambda found: " " if found[0].isspace() else ascii(found[0])[1:-1], line)

@@ -1,0 +1,1 @@
+"""Reports on answers, for a terminal and as JSON."""

@@ -1,0 +1,58 @@
+"""Answers as JSON data: numbers as exact strings, yes and no as booleans, labels as text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from flint import fmpq
+
+from exactmarkov.domains.functions import RationalFunction
+from exactmarkov.domains.scalars import Entry, Special, to_decimal, to_text
+from exactmarkov.problems.answers import Answer
+from exactmarkov.values import Array
+from exactmarkov.verdict import Verdict
+
+
+def answer_data(answer: Answer) -> dict[str, Any]:
+    result, shown = answer.result, answer.shown_verdict
+    data = {
+        "id": answer.id,
+        "ask": answer.question.arguments.get("text", answer.question.ask.name),
+        "status": answer.status,
+        "evidence": "exact" if shown is None else shown.evidence,
+        "value": answer.absence if isinstance(result, Exception) else _data(result),
+        "explanation": answer.explanation,
+        "exceptions": [_python_powers(str(each)) for each in answer.exclusions],
+        "witness": None if shown is None else _data(shown.facts),
+    }
+    if isinstance(result, Verdict):
+        data["extent"] = result.extent
+        if result.parts:
+            data["parts"] = {name: part.status for name, part in result.parts.items()}
+    if isinstance(result, Array):
+        if result.axes:
+            data["labels"] = [list(map(str, axis)) for axis in result.axes]
+        if digits := answer.question.digits:
+            data["decimal"] = result.nested(lambda x: to_decimal(x, digits) if isinstance(x, fmpq) else _exact(x))
+    return data
+
+
+def _data(value: Any) -> Any:
+    if isinstance(value, Verdict):
+        return None if value.status == "undecided" else bool(value)
+    if isinstance(value, Array):
+        return value.nested(_exact)
+    if isinstance(value, Mapping):
+        return {str(key): _data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_data(item) for item in value]
+    if isinstance(value, fmpq | RationalFunction | Special):
+        return _exact(value)
+    return value if value is None or isinstance(value, bool) else str(value)
+
+
+def _exact(entry: Entry) -> str:
+    return _python_powers(to_text(entry))
+
+
+def _python_powers(text: str) -> str:
+    return text.replace("^", "**")

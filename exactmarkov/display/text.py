@@ -1,0 +1,127 @@
+"""Answers as lines of text for a terminal."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from flint import fmpq
+
+from exactmarkov.domains.scalars import Entry, to_decimal, to_text
+from exactmarkov.errors import shortened
+from exactmarkov.problems.answers import Answer
+from exactmarkov.problems.problem import Question
+from exactmarkov.values import Array
+from exactmarkov.verdict import Verdict
+
+_WIDTH = 100
+_USUAL_DIGITS = 6
+_WIDEST_COLUMN = 60
+
+
+def heading(question: Question) -> str:
+    """The ask with its arguments, as they would be typed on the command line."""
+    arguments = dict(question.arguments) | ({} if question.at is None else {"at": question.at})
+    name = arguments.pop("text", question.ask.name)
+    return " ".join([name, *(f"{key}={shortened(_typed(value), 40)}" for key, value in arguments.items())])
+
+
+def value_lines(answer: Answer) -> list[str]:
+    result, digits = answer.result, answer.question.digits
+    if isinstance(result, Exception):
+        return [answer.absence or ("refused" if answer.refusal else "undecided")]
+    if isinstance(result, Verdict):
+        words = {"everywhere": "yes", "nowhere": "no", "partly": "only for some allowed values"}
+        return ["undecided" if result.status == "undecided" else words.get(result.extent, "not for all allowed values")]
+    if isinstance(result, Array):
+        return _array_lines(result, digits)
+    if answer.question.ask.kind == "vectors":
+        return [line for vector in result for line in ["", *_array_lines(vector, digits)]][1:]
+    if answer.question.ask.kind == "classes":
+        return [", ".join(map(_set, result))]
+    return [_set(result) if isinstance(result, tuple) else str(result)]
+
+
+def remark_lines(answer: Answer, *, explained: bool = True) -> list[str]:
+    """The explanation, and the parameter values that the answer does not speak for."""
+    by_reason: dict[str, list[str]] = {}
+    for where, reason in answer.exclusions:
+        by_reason.setdefault(reason, []).append(str(where))
+    remarks = [answer.explanation] if explained else []
+    remarks += [f"Except where {' or '.join(places)}: there {reason}." for reason, places in by_reason.items()]
+    return [line for remark in remarks for line in wrapped(remark)]
+
+
+def solved_lines(answer: Answer, *, explained: bool = True) -> list[str]:
+    """A question with its value: on one line if that is short."""
+    title, value = f"{answer.id}  {heading(answer.question)}".strip(), value_lines(answer)
+    first = [f"{title}: {value[0]}"] if len(value) == 1 else [f"{title}:", *indented(value)]
+    return [*first, *indented(remark_lines(answer, explained=explained))]
+
+
+def verified_lines(answers: Sequence[Answer]) -> Iterator[str]:
+    """A line for each claim that holds; for any other, the true value and the reason too."""
+    width = max(len(answer.id) for answer in answers)
+    for answer in answers:
+        yield f"  {answer.status or 'unclaimed':9}  {answer.id:{width}}  {heading(answer.question)}"
+        details = remark_lines(answer, explained=answer.status != "holds")
+        if answer.status in ("fails", None):
+            value = value_lines(answer)
+            details += [f"True value: {value[0]}"] if len(value) == 1 else ["True value:", *indented(value, 2)]
+        yield from indented(details, 13)
+
+
+def tally(answers: Iterable[Answer]) -> str:
+    counts = Counter(answer.status for answer in answers)
+    words = {"holds": "right", "fails": "wrong", "undecided": "undecided", "error": "refused", None: "unclaimed"}
+    return ", ".join(f"{counts[key]} {word}" for key, word in words.items() if counts[key] or key in ("holds", "fails"))
+
+
+def wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def indented(lines: Iterable[str], spaces: int = 4) -> list[str]:
+    return [" " * spaces + line if line else "" for line in lines]
+
+
+def _array_lines(array: Array, digits: int | None) -> list[str]:
+    if not array.axes:
+        return ["  ".join(_with_decimal(array.entries[0], digits))]
+    if len(array.axes) == 1:
+        pairs = zip(array.axes[0], array.entries, strict=True)
+        return _aligned([[str(label), *_with_decimal(entry, digits)] for label, entry in pairs])
+    cells = array.nested(
+        lambda entry: to_decimal(entry, digits) if digits and isinstance(entry, fmpq) else to_text(entry)
+    )
+    corner = "from \\ to" if getattr(array, "convention", "rows") == "rows" else "to \\ from"
+    rows = [[str(label), *row] for label, row in zip(array.axes[0], cells, strict=True)]
+    return _aligned([[corner, *map(str, array.axes[1])], *rows])
+
+
+def _with_decimal(entry: Entry, digits: int | None) -> list[str]:
+    if not isinstance(entry, fmpq) or entry.denominator == 1:
+        return [to_text(entry)]
+    decimal = to_decimal(entry, digits or _USUAL_DIGITS)
+    is_exact = decimal == to_decimal(entry, len(decimal) + 1)
+    return [to_text(entry), f"{'=' if is_exact else '≈'} {decimal}"]
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    widths = [
+        min(max(len(row[column]) for row in rows if column < len(row)), _WIDEST_COLUMN)
+        for column in range(max(map(len, rows)))
+    ]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False)).rstrip() for row in rows]
+
+
+def _set(labels: Iterable[Any]) -> str:
+    return "{" + ", ".join(map(str, labels)) + "}"
+
+
+def _typed(value: Any, depth: int = 0) -> str:
+    if depth > 2:
+        return "…"
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}={_typed(item, depth + 1)}" for key, item in value.items()) + "}"
+    return "[" + ", ".join(_typed(item, depth + 1) for item in value) + "]" if isinstance(value, list) else str(value)

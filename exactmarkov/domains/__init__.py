@@ -1,0 +1,1 @@
+"""Exact numbers: rationals, rational functions, and the parameter regions on which these are compared."""

@@ -1,0 +1,86 @@
+"""Conditions on symbols, such as 1 - p > 0, and the points that meet them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpq
+
+from exactmarkov.domains.functions import RationalFunction, Scalar, as_scalar, substitute
+from exactmarkov.domains.scalars import to_text
+
+Signs: TypeAlias = frozenset[int]
+ANY_SIGN: Signs = frozenset({-1, 0, 1})
+RELATIONS: dict[str, Signs] = {
+    "<": frozenset({-1}),
+    "<=": frozenset({-1, 0}),
+    "=": frozenset({0}),
+    "!=": frozenset({-1, 1}),
+    ">=": frozenset({0, 1}),
+    ">": frozenset({1}),
+}
+_RELATION_OF = {signs: relation for relation, signs in RELATIONS.items()}
+
+
+class Irrational(NamedTuple):
+    """A coordinate that exists and is algebraic, known here by its leading digits."""
+
+    digits: str
+
+    def __str__(self) -> str:
+        return f"{self.digits}… (irrational)"
+
+
+Point: TypeAlias = Mapping[str, fmpq | Irrational]
+
+
+def sign(value: fmpq) -> int:
+    return (value > 0) - (value < 0)
+
+
+class Condition(NamedTuple):
+    """`value relation 0`. It is false wherever `value` is undefined."""
+
+    value: Scalar
+    relation: str
+
+    @property
+    def signs(self) -> Signs:
+        return RELATIONS[self.relation]
+
+    @property
+    def symbols(self) -> frozenset[str]:
+        return self.value.symbols if isinstance(self.value, RationalFunction) else frozenset()
+
+    def negated(self) -> Condition:
+        return Condition(self.value, _RELATION_OF[ANY_SIGN - self.signs])
+
+    def is_met(self, at: Mapping[str, fmpq]) -> bool:
+        try:
+            value = substitute(self.value, at)
+        except ZeroDivisionError:
+            return False
+        return isinstance(value, fmpq) and sign(value) in self.signs
+
+    def __str__(self) -> str:
+        value, signs = self.value, self.signs
+        if not isinstance(value, RationalFunction) or not value.denominator.is_constant():
+            return f"{to_text(value)} {self.relation} 0"
+        top = value.numerator
+        if top.leading_coefficient() < 0:
+            top, signs = -top, frozenset(-each for each in signs)
+        # Positive terms go left and the rest right, with a lone symbol's coefficient divided out.
+        positive = {powers: c for powers, c in top.terms() if c > 0 and any(powers)}
+        left = top.context().from_dict(positive)
+        scale = left.leading_coefficient() if len(left) == 1 else 1
+        sides = [to_text(as_scalar(side) / fmpq(scale)) for side in (left, left - top)]
+        return f" {_RELATION_OF[signs]} ".join(sides)
+
+
+def rational_part(point: Point) -> dict[str, fmpq]:
+    return {name: value for name, value in point.items() if isinstance(value, fmpq)}
+
+
+def describe(point: Point) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in sorted(point.items()))

@@ -1,0 +1,188 @@
+"""Rational functions of named symbols, as reduced pairs of FLINT polynomials.
+
+A `Scalar` is a rational or a rational function. Arithmetic mixes the two freely, and a function that
+reduces to a constant becomes a rational, so equal scalars always have the same form.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from math import prod
+from typing import TypeAlias
+
+from flint import fmpq, fmpq_mpoly, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+
+from exactmarkov import limits
+
+ZERO, ONE = fmpq(0), fmpq(1)
+
+
+def polynomial_ring(names: Iterable[str]) -> fmpz_mpoly_ctx:
+    return fmpz_mpoly_ctx.get(tuple(sorted(set(names))), "lex")
+
+
+def multiply(left: fmpz_mpoly, right: fmpz_mpoly) -> fmpz_mpoly:
+    """The product, unless it would take unreasonably long."""
+    work = len(left) * len(right)
+    if work > limits.TERM_PRODUCTS.most:
+        # With few symbols FLINT multiplies densely, in time near the size of the product.
+        dense = prod(int(a) + int(b) + 1 for a, b in zip(left.degrees(), right.degrees(), strict=True))
+        limits.TERM_PRODUCTS.check(min(work, 20 * dense), "the symbolic answer")
+    return left * right
+
+
+class RationalFunction:
+    """A non-constant quotient of coprime polynomials whose denominator has a positive leading coefficient."""
+
+    def __init__(self, numerator: fmpz_mpoly, denominator: fmpz_mpoly) -> None:
+        self.numerator = numerator
+        self.denominator = denominator
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        degrees = zip(self.numerator.degrees(), self.denominator.degrees(), strict=True)
+        names = self.numerator.context().names()
+        return frozenset(name for name, pair in zip(names, degrees, strict=True) if any(pair))
+
+    @cached_property
+    def _key(self) -> tuple[str, str]:
+        # Every ring orders its symbols alike, so the printed form does not depend on the ring.
+        return str(self.numerator), str(self.denominator)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RationalFunction) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __repr__(self) -> str:
+        return "({})/({})".format(*self._key)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        names = self.numerator.context().names()
+        return _unpickle, (names, self.numerator.to_dict(), self.denominator.to_dict())
+
+    def __neg__(self) -> RationalFunction:
+        return RationalFunction(-self.numerator, self.denominator)
+
+    def __add__(self, other: Scalar | int) -> Scalar:
+        a, b, c, d = self._in_one_ring(other)
+        if b == d:
+            return quotient(a + c, b)
+        shared = b.gcd(d)
+        b, d = b / shared, d / shared
+        top = multiply(a, d) + multiply(c, b)
+        cancelled = top.gcd(shared)
+        return _from_coprime(top / cancelled, multiply(multiply(b, d), shared / cancelled))
+
+    def __mul__(self, other: Scalar | int) -> Scalar:
+        a, b, c, d = self._in_one_ring(other)
+        left, right = a.gcd(d), c.gcd(b)
+        return _from_coprime(multiply(a / left, c / right), multiply(b / right, d / left))
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def __sub__(self, other: Scalar | int) -> Scalar:
+        return self + -other
+
+    def __rsub__(self, other: Scalar | int) -> Scalar:
+        return -self + other
+
+    def __truediv__(self, other: Scalar | int) -> Scalar:
+        return self * (other**-1 if isinstance(other, RationalFunction) else ONE / other)
+
+    def __rtruediv__(self, other: Scalar | int) -> Scalar:
+        return self**-1 * other
+
+    def __pow__(self, exponent: int) -> Scalar:
+        top, bottom = self.numerator ** abs(exponent), self.denominator ** abs(exponent)
+        return _from_coprime(top, bottom) if exponent >= 0 else _from_coprime(bottom, top)
+
+    def _in_one_ring(self, other: Scalar | int) -> tuple[fmpz_mpoly, fmpz_mpoly, fmpz_mpoly, fmpz_mpoly]:
+        ring = self.numerator.context()
+        if isinstance(other, RationalFunction) and other.numerator.context() is not ring:
+            ring = polynomial_ring(ring.names() + other.numerator.context().names())
+        return (*in_ring(self, ring), *in_ring(other, ring))
+
+
+Scalar: TypeAlias = fmpq | RationalFunction
+
+
+def symbol(name: str) -> RationalFunction:
+    ring = polynomial_ring([name])
+    return RationalFunction(ring.gen(0), ring.constant(1))
+
+
+def symbols_in(values: Iterable[object]) -> frozenset[str]:
+    return frozenset().union(*(value.symbols for value in values if isinstance(value, RationalFunction)))
+
+
+def in_ring(value: Scalar | int, ring: fmpz_mpoly_ctx) -> tuple[fmpz_mpoly, fmpz_mpoly]:
+    """Numerator and denominator as members of `ring`, which must have the symbols that they use."""
+    if not isinstance(value, RationalFunction):
+        return ring.constant(value.numerator), ring.constant(value.denominator)
+    if value.numerator.context() is ring:
+        return value.numerator, value.denominator
+    return value.numerator.project_to_context(ring), value.denominator.project_to_context(ring)
+
+
+def quotient(top: fmpz_mpoly, bottom: fmpz_mpoly) -> Scalar:
+    shared = top.gcd(bottom)
+    return _from_coprime(top / shared, bottom / shared)
+
+
+def as_scalar(polynomial: fmpz_mpoly) -> Scalar:
+    return _from_coprime(polynomial, polynomial.context().constant(1))
+
+
+def factors(polynomial: fmpz_mpoly) -> tuple[fmpz, list[tuple[RationalFunction, int]]]:
+    """The constant factor, and the irreducible factors with their multiplicities."""
+    constant, found = polynomial.factor()
+    one = polynomial.context().constant(1)
+    return constant, [(RationalFunction(factor, one), int(power)) for factor, power in found]
+
+
+def zero_factors(value: Scalar) -> list[RationalFunction]:
+    """The irreducible polynomials whose zeros are the zeros of `value`."""
+    return [factor for factor, _ in factors(value.numerator)[1]] if isinstance(value, RationalFunction) else []
+
+
+def denominator_of(value: Scalar) -> Scalar:
+    return as_scalar(value.denominator) if isinstance(value, RationalFunction) else ONE
+
+
+def substitute(value: Scalar, at: Mapping[str, Scalar]) -> Scalar:
+    """`value` with symbols replaced. Raises ZeroDivisionError at a pole."""
+    if not isinstance(value, RationalFunction) or value.symbols.isdisjoint(at):
+        return value
+    return _substitute_polynomial(value.numerator, at) / _substitute_polynomial(value.denominator, at)
+
+
+def _substitute_polynomial(polynomial: fmpz_mpoly, at: Mapping[str, Scalar]) -> Scalar:
+    names = polynomial.context().names()
+    values = [at[name] if name in at else symbol(name) for name in names]
+    numbers = [value for value in values if isinstance(value, fmpq)]
+    if len(numbers) == len(values):
+        return fmpq_mpoly(polynomial)(*numbers)
+    total: Scalar = ZERO
+    for powers, coefficient in polynomial.terms():
+        term: Scalar = fmpq(coefficient)
+        for value, power in zip(values, powers, strict=True):
+            if power:
+                term *= value ** int(power)
+        total += term
+    return total
+
+
+def _from_coprime(top: fmpz_mpoly, bottom: fmpz_mpoly) -> Scalar:
+    if top.is_zero():
+        return ZERO
+    if top.is_constant() and bottom.is_constant():
+        return fmpq(top.leading_coefficient(), bottom.leading_coefficient())
+    return RationalFunction(top, bottom) if bottom.leading_coefficient() > 0 else RationalFunction(-top, -bottom)
+
+
+def _unpickle(names: tuple[str, ...], *parts: dict[tuple[int, ...], fmpz]) -> RationalFunction:
+    return RationalFunction(*map(polynomial_ring(names).from_dict, parts))

@@ -1,0 +1,49 @@
+"""Rationals at the edges: the simplest one in an interval, the one a float stands for, and Python's Fraction."""
+
+import numbers
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from flint import fmpq, fmpz
+
+ROUNDING_ERRORS = 4
+_SHORT_DENOMINATOR = 10**7
+
+
+def simplest_between(low: fmpq, high: fmpq) -> fmpq:
+    """The fraction with the smallest denominator in the closed interval, by continued fractions."""
+    if high < 0:
+        return -simplest_between(-high, -low)
+    if low <= 0:
+        return fmpq(0)
+    top, bottom, last_top, last_bottom = fmpz(1), fmpz(0), fmpz(0), fmpz(1)
+    while low.ceil() > high:
+        whole = low.floor()
+        top, bottom, last_top, last_bottom = whole * top + last_top, whole * bottom + last_bottom, top, bottom
+        low, high = 1 / (high - whole), 1 / (low - whole)
+    return fmpq(low.ceil() * top + last_top, low.ceil() * bottom + last_bottom)
+
+
+def simplest_near(exact: fmpq, epsilon: fmpq) -> fmpq:
+    """The fraction that a computed, non-zero float stands for, given its exact value and machine epsilon."""
+    # Subtracting from 1 leaves an absolute error (1 - 0.9999), which only a short fraction can be trusted to undo.
+    error = ROUNDING_ERRORS * epsilon / 2
+    short = simplest_between(exact - error, exact + error)
+    if short and short.denominator <= _SHORT_DENOMINATOR and abs(exact) < 1:
+        return short
+    error *= abs(exact)
+    return exact if exact.denominator == 1 else simplest_between(exact - error, exact + error)
+
+
+class _LowestTerms(NamedTuple):
+    numerator: int
+    denominator: int
+
+
+numbers.Rational.register(_LowestTerms)
+
+
+def to_fraction(value: fmpq) -> Fraction:
+    # Given a Rational, Fraction trusts it to be reduced and skips a gcd that is slow on long numbers.
+    reduced: Any = _LowestTerms(int(value.numerator), int(value.denominator))
+    return Fraction(reduced)

@@ -1,0 +1,35 @@
+"""Every limit on input and work. docs/limits.md lists them for users."""
+
+from typing import NamedTuple
+
+from exactmarkov.errors import LimitExceeded
+
+
+class Limit(NamedTuple):
+    most: int
+    unit: str
+
+    def check(self, amount: float, subject: str) -> None:
+        if amount > self.most:
+            raise LimitExceeded(f"{subject} is past the limit of {self.most:,} {self.unit}")
+
+
+FILE_SIZE = Limit(200_000_000, "bytes in a file")
+FORMULA_LENGTH = Limit(200_000, "characters in a formula")
+NESTING = Limit(100, "levels of nesting")
+TYPED_DIGITS = Limit(100_000, "digits in a typed power or exponent")
+TYPED_DEGREE = Limit(1_000, "for the degree of a typed formula")
+TYPED_TERMS = Limit(100_000, "terms in a typed formula, multiplied out")
+DIGITS = Limit(2_000_000, "digits in a number")
+TOTAL_DIGITS = Limit(500_000_000, "digits in a matrix power or n-step law")
+TERM_PRODUCTS = Limit(50_000_000, "term products in one multiplication of formulas")
+DEGREE = Limit(10_000, "for the degree of a matrix power or n-step law")
+MATRIX_ENTRIES = Limit(25_000_000, "entries in a dense matrix")
+STEPS = Limit(10**30, "steps")
+EVENT_BRANCHES = Limit(200_000, "partial outcomes of an event")
+SHOWN_DIGITS = Limit(100_000, "significant digits")
+
+# Past these a question about parameters is undecided, not refused.
+GRAPH_CASES = 512
+SOLVER_SECONDS = 5
+SOLVER_TERMS = 20_000

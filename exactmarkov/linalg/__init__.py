@@ -1,0 +1,1 @@
+"""Exact linear algebra: one solver for x = Qx + b, and matrix powers."""

@@ -1,0 +1,1 @@
+"""Problem files: a model, questions about it, and claimed answers to check."""

@@ -1,0 +1,116 @@
+"""Answering a question, and checking the answer claimed for it."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from exactmarkov.api.chain import Chain
+from exactmarkov.domains.region import Exclusion
+from exactmarkov.domains.scalars import Special
+from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided, Undefined, Undetermined, Varies, located
+from exactmarkov.problems import claims
+from exactmarkov.problems.problem import Problem, Question, read_problem
+from exactmarkov.problems.subject import Subject
+from exactmarkov.reading.files import read_text
+from exactmarkov.values import Array, Quantity
+from exactmarkov.verdict import Verdict, sentence, undecided
+
+
+class Answer(NamedTuple):
+    """The true answer to a question and, if one was claimed, the verdict on that."""
+
+    question: Question
+    result: Any  # As the ask gives it; or the error that says why there is none.
+    verdict: Verdict | None = None
+
+    @property
+    def id(self) -> str:
+        return self.question.id
+
+    @property
+    def value(self) -> Any:
+        """The true value, as the ask returns it in Python; None if there is none."""
+        if isinstance(self.result, Exception):
+            return None
+        return self.result.to_list() if isinstance(self.result, Quantity) else self.result
+
+    @property
+    def refusal(self) -> InvalidInput | LimitExceeded | None:
+        return self.result if isinstance(self.result, InvalidInput | LimitExceeded) else None
+
+    @property
+    def status(self) -> str | None:
+        """`holds`, `fails`, `undecided` or `error`; None for a value with nothing claimed."""
+        if self.refusal:
+            return "error"
+        if self.verdict is not None:
+            return self.verdict.status
+        is_open = isinstance(self.result, Verdict) and self.result.status == "undecided"
+        return "undecided" if is_open or isinstance(self.result, Undecided) else None
+
+    @property
+    def shown_verdict(self) -> Verdict | None:
+        """The verdict on the claim or, with nothing claimed, the one that answers a yes/no question."""
+        return self.result if self.verdict is None and isinstance(self.result, Verdict) else self.verdict
+
+    @property
+    def explanation(self) -> str:
+        if self.shown_verdict is not None:
+            return self.shown_verdict.explanation
+        return sentence(self.result) if isinstance(self.result, Exception) else ""
+
+    @property
+    def exclusions(self) -> tuple[Exclusion, ...]:
+        if self.shown_verdict is not None:
+            return self.shown_verdict.exclusions
+        first = self.result[0] if isinstance(self.result, tuple) and self.result else self.result
+        return first.region.exclusions if isinstance(first, Array) else ()
+
+    @property
+    def absence(self) -> str | None:
+        """The words for a value that does not exist."""
+        if isinstance(self.result, Varies):
+            return "depends on the parameters"
+        if isinstance(self.result, Undefined):
+            return str(Special.UNDETERMINED if isinstance(self.result, Undetermined) else Special.NONEXISTENT)
+        return None
+
+
+def answer(subject: Subject, question: Question) -> Answer:
+    """Never raises one of the package's errors: they are the answer's result, so other questions go on."""
+    result: Any
+    try:
+        try:
+            result = subject.run(question.ask, question.arguments, question.at)
+            result = result.matrix if isinstance(result, Chain) else result
+        except Undefined as error:
+            result = error
+        if question.claim is None:
+            return Answer(question, result)
+        with located("answer"):
+            return Answer(question, result, claims.judge(question, result, subject))
+    except Undecided as error:
+        return Answer(question, error, None if question.claim is None else undecided(error))
+    except (InvalidInput, LimitExceeded) as error:
+        place = "" if str(error).startswith("model: ") or not question.id else f"question {question.id}: "
+        return Answer(question, type(error)(f"{place}{error}"))
+
+
+def answers(problem: Problem) -> list[Answer]:
+    """Every question's answer. If none of them can be answered, the first refusal is raised."""
+    if not problem.questions:
+        raise InvalidInput("there are no questions; add a [[question]], name an ask, or use `exactmarkov analyze`")
+    found = [answer(problem.subject, question) for question in problem.questions]
+    if all(each.refusal for each in found):
+        raise found[0].result
+    return found
+
+
+def verify(path: str | PathLike[str]) -> list[Answer]:
+    """The answers to a problem file, each with the verdict on what it claims. Raises on any bad input."""
+    with located(str(path)):
+        found = answers(read_problem(read_text(Path(path)), Path(path).parent))
+        for each in found:
+            if each.refusal:
+                raise each.refusal
+    return found

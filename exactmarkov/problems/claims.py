@@ -1,0 +1,110 @@
+"""Whether a claimed answer is right, for each kind of answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from flint import fmpq
+
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import Special
+from exactmarkov.errors import InvalidInput, Undefined, Undetermined, Varies, listed, quoted
+from exactmarkov.problems.figures import judge_figures, special
+from exactmarkov.problems.problem import Question
+from exactmarkov.problems.subject import Subject
+from exactmarkov.reading.labels import classes_in, positions_in
+from exactmarkov.reading.layout import rows_of
+from exactmarkov.states import States
+from exactmarkov.values import Quantity, Vector
+from exactmarkov.verdict import Verdict, fails, holds, sentence, undecided
+
+_YES_NO = {"true": True, "yes": True, "false": False, "no": False}
+
+
+def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
+    claim, kind = question.claim, question.ask.kind
+    if isinstance(truth, Undefined):
+        return _judge_absence(claim, truth)
+    if special(claim) is Special.NONEXISTENT:
+        return fails("It does exist.", claimed=Special.NONEXISTENT)
+    if kind == "yes/no":
+        return _judge_yes_no(claim, truth)
+    if kind == "vectors":
+        return _judge_vectors(claim, truth, question.tolerance)
+    if kind == "numbers":
+        truth = Quantity((), (fmpq(truth),), Region()) if isinstance(truth, int) else truth
+        return judge_figures(claim, truth, question.tolerance)
+    states = States(subject.chain.states)
+    if kind == "states":
+        return _judge_states(set(positions_in(claim, states)), set(map(states.position, truth)), states)
+    return _judge_classes(classes_in(claim, states), [sorted(map(states.position, each)) for each in truth], states)
+
+
+def _judge_absence(claim: Any, reason: Undefined) -> Verdict:
+    allowed = [Special.NONEXISTENT, Special.UNDETERMINED] if isinstance(reason, Undetermined) else [Special.NONEXISTENT]
+    if special(claim) in allowed and not isinstance(reason, Varies):
+        return holds(sentence(reason))
+    return fails(f"There is no one such value: {reason}.", reason=str(reason))
+
+
+def _judge_yes_no(claim: Any, truth: Verdict) -> Verdict:
+    word = str(claim).strip().lower() if isinstance(claim, bool | str) else ""
+    if word not in _YES_NO:
+        raise InvalidInput(f"{quoted(claim)} does not answer a yes/no question; write true or false")
+    if _YES_NO[word] or truth.status == "undecided" or truth.extent == "partly":
+        return truth
+    if truth.extent == "unknown":
+        return undecided(f"it is false somewhere, but whether everywhere is not known. {truth.explanation[:-1]}")
+    if truth.extent == "nowhere":
+        return replace(truth, status="holds", extent="everywhere")
+    return replace(truth, status="fails", extent="nowhere", facts={"claimed": False, "true": True})
+
+
+def _judge_states(claimed: set[int], truth: set[int], states: States) -> Verdict:
+    extra, missing = sorted(claimed - truth), sorted(truth - claimed)
+    if not extra and not missing:
+        return holds("These are exactly the states.")
+    slips = [f"{words} {states.named(found)}" for words, found in (("wrongly has", extra), ("lacks", missing)) if found]
+    return fails(f"The claim {' and '.join(slips)}.", extra=states.at(extra).labels, missing=states.at(missing).labels)
+
+
+def _judge_classes(claimed: list[list[int]], truth: list[list[int]], states: States) -> Verdict:
+    left = {frozenset(members): members for members in truth}
+    for members in claimed:
+        if left.pop(frozenset(members), None) is None:
+            overlapping = listed(states.named(each) for each in truth if not set(each).isdisjoint(members))
+            problem = "is listed twice" if sorted(members) in truth else "is not one of the classes"
+            nearest = f"; its states are in {overlapping}" if overlapping and sorted(members) not in truth else ""
+            return fails(f"{states.named(members)} {problem}{nearest}.", extra=states.at(members).labels)
+    for members in left.values():
+        return fails(f"The class {states.named(members)} is missing.", missing=states.at(members).labels)
+    return holds("These are exactly the classes.")
+
+
+def _judge_vectors(claim: Any, truth: Sequence[Vector], tolerance: fmpq | None) -> Verdict:
+    """The claimed vectors must pair off with the true ones, in any order."""
+    import rustworkx
+
+    by_label = isinstance(claim, list) and all(isinstance(item, Mapping) for item in claim)
+    claimed = claim if by_label else rows_of(claim)
+    count = len(truth)
+    if len(claimed) != count:
+        return fails(f"There are {count}, but the claim has {len(claimed)}.", expected=count, found=len(claimed))
+    verdicts = {
+        (i, count + j): judge_figures(given, vector, tolerance)
+        for i, given in enumerate(claimed)
+        for j, vector in enumerate(truth)
+    }
+
+    def pairing(*statuses: str) -> list[tuple[int, int]]:
+        graph: rustworkx.PyGraph[None, None] = rustworkx.PyGraph()
+        graph.extend_from_edge_list([pair for pair, verdict in verdicts.items() if verdict.status in statuses])
+        return sorted((min(pair), max(pair)) for pair in rustworkx.max_weight_matching(graph, max_cardinality=True))
+
+    if len(pairs := pairing("holds")) == count:
+        exclusions = dict.fromkeys(each for pair in pairs for each in verdicts[pair].exclusions)
+        return holds("Each claimed vector is one of the true ones.", tuple(exclusions))
+    if len(possible := pairing("holds", "undecided")) == count:
+        return next(verdicts[pair] for pair in possible if verdicts[pair].status == "undecided")
+    i, j = sorted(set(range(2 * count)).difference(*possible))[:: count - len(possible)]
+    return replace(verdicts[i, j], explanation=f"Vector {i + 1} is none of those left. {verdicts[i, j].explanation}")

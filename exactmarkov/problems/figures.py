@@ -1,0 +1,160 @@
+"""Checking claimed numbers, entry by entry.
+
+A fraction or formula is an exact claim. A bare decimal claims to be within half a unit of its last place.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from exactmarkov.api.arguments import cells_by_state
+from exactmarkov.domains.conditions import Condition, Point, describe, rational_part
+from exactmarkov.domains.functions import ZERO, RationalFunction, substitute, symbols_in
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import Entry, Special, brief, to_decimal
+from exactmarkov.errors import Undecided, listed, located, shortened
+from exactmarkov.problems.refutation import Figure, broken_equation
+from exactmarkov.reading.layout import count_of, rows_of
+from exactmarkov.reading.numbers import as_rounded
+from exactmarkov.reading.reader import Reader
+from exactmarkov.values import Array, entry_name
+from exactmarkov.verdict import Verdict, fails, holds, undecided
+
+_WORDS = {str(word): word for word in Special} | dict.fromkeys(
+    ["+inf", "infinity", "infinite", "∞", "oo"], Special.INFINITE
+)
+
+
+class _Miss(NamedTuple):
+    position: int
+    figure: Figure
+    at: Point
+
+
+def special(cell: Any) -> Special | None:
+    return _WORDS.get(" ".join(cell.lower().split())) if isinstance(cell, str) else None
+
+
+def judge_figures(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
+    cells = _cells(claim, truth)
+    if isinstance(cells, Verdict):
+        return cells
+    reader = Reader(truth.region, known=truth.region.symbols | symbols_in(truth.entries))
+    figures = {}
+    for position, cell in cells.items():
+        if not (isinstance(cell, str) and cell.strip() == "?"):
+            figures[position] = _figure(cell, reader, _place(truth, position))
+    if not figures:
+        return undecided("no entry is claimed, so there is nothing to check")
+    region = truth.region.excluding_zeros(reader.divisors, "the claimed formula is undefined")
+    if region.find() is None:
+        return fails("The claimed formula is undefined at every allowed value.", undefined=True)
+
+    misses, doubt = [], None
+    for position, figure in figures.items():
+        try:
+            if (point := _miss(figure, truth.entries[position], tolerance, region)) is not None:
+                misses.append(_Miss(position, figure, point))
+        except Undecided as error:
+            doubt = error
+    if misses:
+        return _refuted(misses, figures, replace(truth, region=region), tolerance)
+    return undecided(doubt) if doubt else holds(_agreement(figures, truth, tolerance), region.exclusions)
+
+
+def _cells(claim: Any, truth: Array) -> dict[int, Any] | Verdict:
+    """The claim's cells by position; or the verdict on a claim of the wrong shape."""
+    if special(claim):
+        return dict.fromkeys(range(len(truth.entries)), claim)
+    if isinstance(claim, Mapping) and len(truth.axes) == 1:
+        return cells_by_state(claim, truth.axes[0])
+    if isinstance(claim, Mapping) and len(truth.axes) == 2:
+        rows = cells_by_state(claim, truth.axes[0]).items()
+        return {
+            i * truth.shape[1] + j: cell for i, row in rows for j, cell in cells_by_state(row, truth.axes[1]).items()
+        }
+    is_single = not isinstance(claim, list | str) or (isinstance(claim, str) and not truth.axes)
+    table = [[claim]] if is_single else rows_of(claim)
+    lengths, wanted = [len(row) for row in table], (1, 1, *truth.shape)[-2:]
+    is_line = 1 in wanted and sum(lengths) == len(truth.entries) and (len(table) == 1 or set(lengths) == {1})
+    if is_line or lengths == [wanted[1]] * wanted[0]:
+        return dict(enumerate(cell for row in table for cell in row))
+    found = count_of(lengths[0]) if len(table) == 1 else f"rows of {listed(lengths)} entries"
+    expected = f"is {wanted[0]} × {wanted[1]}" if len(truth.axes) == 2 else f"has {count_of(wanted[1])}"
+    return fails(f"The claim has {found}, but the true value {expected}.", shape=truth.shape)
+
+
+def _figure(cell: Any, reader: Reader, place: str) -> Figure:
+    if word := special(cell):
+        return Figure(word, ZERO, str(word))
+    with located(place):
+        if decimal := as_rounded(cell):
+            return Figure(decimal.value, decimal.unit / 2, shortened(str(cell).strip()))
+        return Figure(reader.scalar(cell), ZERO, shortened(str(cell).strip(), 160))
+
+
+def _place(truth: Array, position: int) -> str:
+    if len(truth.axes) == 2:
+        return "row {}, column {}".format(*(index + 1 for index in divmod(position, truth.shape[1])))
+    return f"entry {position + 1}" if truth.axes else "the value"
+
+
+def _miss(figure: Figure, truth: Entry, tolerance: fmpq | None, region: Region) -> Point | None:
+    """An allowed point at which the figure is wrong."""
+    if isinstance(figure.value, Special) or isinstance(truth, Special):
+        return None if figure.value is truth else region.find()
+    error = figure.value - truth
+    if not error:
+        return None
+    if tolerance is None and not figure.slack:
+        return region.find(Condition(error, "!="))
+    reach = figure.slack if tolerance is None else tolerance * truth
+    return region.find(Condition((error - reach) * (error + reach), ">"))
+
+
+def _agreement(figures: Mapping[int, Figure], truth: Array, tolerance: fmpq | None) -> str:
+    if all(figure.value == truth.entries[position] for position, figure in figures.items()):
+        return "The formula is exactly right." if symbols_in(truth.entries) else "It is exactly right."
+    if tolerance is not None:
+        return f"It is right within the relative tolerance of {to_decimal(tolerance, 6)}."
+    return (
+        "It is right to the places printed." if any(each.slack for each in figures.values()) else "It is exactly right."
+    )
+
+
+def _refuted(misses: list[_Miss], figures: Mapping[int, Figure], truth: Array, tolerance: fmpq | None) -> Verdict:
+    def is_last_place(miss: _Miss) -> bool:
+        claimed, right = miss.figure.value, truth.entries[miss.position]
+        if tolerance is not None or not isinstance(claimed, fmpq) or not isinstance(right, fmpq):
+            return False
+        return abs(claimed - right) <= 3 * miss.figure.slack
+
+    miss = min(misses, key=is_last_place)
+    (position, figure, point), right = miss, truth.entries[miss.position]
+    labels = list(truth.entry_labels())[position]
+    name = entry_name(truth.definition.symbol, *labels) if truth.definition else _place(truth, position).capitalize()
+    parts = [f"{name} is {_with_decimal(right, figure)}, not {figure.text}."]
+    facts: dict[str, Any] = {"entry": labels, "claimed": figure.value, "true": right} | ({"at": point} if point else {})
+    if point and (isinstance(figure.value, RationalFunction) or isinstance(right, RationalFunction)):
+        claimed_there, true_there = (
+            value if isinstance(value, Special) else substitute(value, rational_part(point))
+            for value in (figure.value, right)
+        )
+        parts.append(f"At {describe(point)} it is {brief(true_there)}, and the claim gives {brief(claimed_there)}.")
+    if is_last_place(miss):
+        parts.append("The claim is off by only one unit in its last place.")
+    if equation := broken_equation(truth, figures, position):
+        parts.append(equation.explanation)
+        facts["equation"] = equation.text
+    if len(misses) > 1:
+        parts.append(f"{len(misses)} of the {len(figures)} entries claimed are wrong.")
+    return Verdict("fails", " ".join(parts), facts=facts, exclusions=truth.region.exclusions)
+
+
+def _with_decimal(value: Entry, figure: Figure) -> str:
+    if not isinstance(value, fmpq) or not figure.slack or value.denominator == 1:
+        return brief(value)
+    digits = to_decimal(value, max(6, len(figure.text) + 2))
+    return f"{brief(value)} ({digits})" if len(str(value)) <= 60 else f"about {digits}"

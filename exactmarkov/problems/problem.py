@@ -1,0 +1,133 @@
+"""Reading a problem file. Its keys and asks are all checked before anything is computed."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from flint import fmpq
+
+from exactmarkov import limits
+from exactmarkov.asks import Ask, find_ask
+from exactmarkov.errors import InvalidInput, LimitExceeded, located, quoted, unknown
+from exactmarkov.problems.subject import Subject, subject_of
+from exactmarkov.reading.files import read_table, read_text
+from exactmarkov.reading.numbers import read_plain
+
+FORMAT = 1
+_TOP_KEYS = ("title", "source", "format", "model", "question")
+_QUESTION_KEYS = ("id", "ask", "answer", "tolerance", "at", "digits")
+
+
+class Question(NamedTuple):
+    id: str
+    ask: Ask
+    arguments: dict[str, Any]
+    claim: Any = None
+    tolerance: fmpq | None = None
+    at: Any = None
+    digits: int | None = None
+
+
+class Problem(NamedTuple):
+    subject: Subject
+    questions: tuple[Question, ...] = ()
+    title: str = ""
+    source: str = ""
+
+
+def read_problem(text: str, folder: Path, overrides: Mapping[str, Any] = {}) -> Problem:
+    """The problem in TOML text. Files that it names are in `folder`; `overrides` replace keys of its model."""
+    document = _parsed(text)
+    for key in document.keys() - set(_TOP_KEYS):
+        raise unknown("key", key, _TOP_KEYS)
+    if str(document.get("format", FORMAT)) != str(FORMAT):
+        raise InvalidInput(f"format {quoted(document['format'])} is not known; this version reads format {FORMAT}")
+    model, tables = document.get("model"), document.get("question", [])
+    if not isinstance(model, dict):
+        raise InvalidInput("a problem file needs one [model] table, holding the matrix")
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise InvalidInput("start each question with [[question]], in double brackets")
+    with located("model"):
+        model = _with_files({**model, **overrides}, folder, labelled=True)
+    subject, questions = subject_of(model), {}
+    for number, table in enumerate(tables, 1):
+        name = str(table.get("id", number))
+        with located(f"question {name}"):
+            if name in questions:
+                raise InvalidInput("that id is used twice; give each question its own")
+            questions[name] = read_question(name, _with_files(table, folder, labelled=False), subject)
+    return Problem(subject, tuple(questions.values()), str(document.get("title", "")), str(document.get("source", "")))
+
+
+def read_question(name: str, table: Mapping[str, Any], subject: Subject) -> Question:
+    if "ask" not in table:
+        raise InvalidInput("it needs an `ask`, such as ask = 'stationary_distribution'")
+    given = {key: value for key, value in table.items() if key not in _QUESTION_KEYS}
+    ask, arguments = find_ask(subject.asks, table["ask"], given, also=_QUESTION_KEYS)
+    tolerance = _number(table, "tolerance")
+    return Question(name, ask, arguments, table.get("answer"), tolerance, table.get("at"), shown_digits(table))
+
+
+def shown_digits(table: Mapping[str, Any]) -> int | None:
+    digits = _number(table, "digits")
+    if digits is None:
+        return None
+    if digits.denominator != 1 or not digits:
+        raise InvalidInput("digits: give a whole number, 1 or more")
+    limits.SHOWN_DIGITS.check(int(digits.numerator), "digits")
+    return int(digits.numerator)
+
+
+def table_model(text: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A [model] table from the text of a saved matrix and the other keys."""
+    table = read_table(text)
+    states = table.labelled(given.get("states"))
+    return {**given, "matrix": table.rows} | ({} if states is None else {"states": states})
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        # Decimals stay text, so that 0.30 keeps its digits.
+        return tomllib.loads(text, parse_float=lambda digits: digits.replace("_", ""))
+    except tomllib.TOMLDecodeError as error:
+        hint = "fractions, formulas and names go in plain quotes, like '1/3'"
+        raise InvalidInput(f"this is not valid TOML: {error}; {hint}") from None
+    except RecursionError:
+        raise LimitExceeded(f"the nesting of brackets is past the limit of {limits.NESTING.most} levels") from None
+    except ValueError:
+        raise InvalidInput("an integer is too long for TOML; put it in quotes") from None
+
+
+def _number(table: Mapping[str, Any], key: str) -> fmpq | None:
+    if key not in table:
+        return None
+    with located(key):
+        value = read_plain(str(table[key]).strip())
+        if value is None or value < 0:
+            raise InvalidInput(f"{quoted(table[key])} is not a number, 0 or more")
+    return value
+
+
+def _with_files(table: Mapping[str, Any], folder: Path, *, labelled: bool) -> dict[str, Any]:
+    """The table with each { file = 'name' } replaced by what the file holds."""
+
+    def is_file(value: Any) -> bool:
+        return isinstance(value, dict) and list(value) == ["file"]
+
+    def text_of(value: dict[str, Any]) -> str:
+        with located(str(value["file"])):
+            return read_text(folder / str(value["file"]))
+
+    result = dict(table)
+    if is_file(table.get("matrix")):
+        text = text_of(table["matrix"])
+        with located(str(table["matrix"]["file"])):
+            result = table_model(text, table) if labelled else result | {"matrix": read_table(text).rows}
+    sequences = table.get("sequences")
+    if isinstance(sequences, list):
+        result["sequences"] = [" ".join(text_of(item).split()) if is_file(item) else item for item in sequences]
+    elif is_file(sequences):
+        result["sequences"] = text_of(table["sequences"])
+    return result

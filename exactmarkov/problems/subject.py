@@ -1,0 +1,106 @@
+"""The model of a problem, built from its [model] table, and the asks that it answers."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from exactmarkov.api import matrices
+from exactmarkov.api.chain import Chain
+from exactmarkov.api.counts import Counts
+from exactmarkov.asks import Ask, asks_of
+from exactmarkov.errors import InvalidInput, listed, located, unknown
+
+_OF_ANY_MATRIX = {"is_stochastic": matrices.is_stochastic, "preserves_counts": matrices.preserves_counts}
+
+
+class Subject:
+    """A chain. It is built on first use, since two of the asks do not need it to be valid."""
+
+    sources: tuple[str, ...] = ("matrix", "transitions")
+    options: tuple[str, ...] = ("states", "convention", "parameters", "rounded", "initial")
+    asks: Mapping[str, Ask] = asks_of(Chain)
+
+    def __init__(self, table: Mapping[str, Any]) -> None:
+        for key in table.keys() - {*self.sources, *self.options}:
+            raise unknown("key", key, ["kind", *self.sources, *self.options])
+        if len(table.keys() & set(self.sources)) != 1:
+            raise InvalidInput(f"give exactly one of {listed(self.sources)}")
+        self.table = table
+
+    @cached_property
+    def chain(self) -> Chain:
+        with located("model"):
+            if "matrix" in self.table:
+                return Chain(**self.table)
+            options = dict(self.table)
+            convention = options.pop("convention", "rows")
+            return Chain.from_transitions(**options).to_convention(convention)
+
+    def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> Any:
+        """The ask's result, with a single number still a `Quantity`."""
+        try:
+            chain = self.chain_at(at)
+        except InvalidInput:
+            if (
+                ask.name not in _OF_ANY_MATRIX
+                or "matrix" not in self.table
+                or self.table.keys() & {"rounded", "initial"}
+            ):
+                raise
+            with located("model"):
+                return _OF_ANY_MATRIX[ask.name](**self.table, at=at)
+        return ask.function(chain, **arguments)
+
+    def chain_at(self, at: Any) -> Chain:
+        chain = self.chain
+        with located("at"):
+            return chain if at is None else chain.substitute(at)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.chain.notes if "chain" in vars(self) else ()
+
+
+class CountsSubject(Subject):
+    """Observed counts. A chain's asks concern their estimate."""
+
+    sources = ("matrix", "sequences")
+    options = ("states", "convention", "pseudocounts", "rows", "initial")
+    asks = asks_of(Chain) | asks_of(Counts)
+
+    @cached_property
+    def counts(self) -> Counts:
+        given = self._given("matrix", "sequences", "states", "convention")
+        with located("model"):
+            return Counts(**given) if "matrix" in given else Counts.from_sequences(**given)
+
+    def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> Any:
+        chain = self.chain_at(at)
+        if ask.name not in asks_of(Counts):
+            return ask.function(chain, **arguments)
+        defaults = self._given("pseudocounts", "rows") if ask.name == "estimate" else {}
+        return ask.function(self.counts, **{**defaults, **arguments})
+
+    @cached_property
+    def chain(self) -> Chain:
+        counts = self.counts
+        with located("model"):
+            return counts.estimate(**self._given("pseudocounts", "rows")).starting_from(self.table.get("initial"))
+
+    def _given(self, *keys: str) -> dict[str, Any]:
+        return {key: self.table[key] for key in keys if key in self.table}
+
+
+KINDS: dict[str, type[Subject]] = {"chain": Subject, "counts": CountsSubject}
+
+
+def every_ask() -> list[Ask]:
+    return list({name: ask for kind in KINDS.values() for name, ask in kind.asks.items()}.values())
+
+
+def subject_of(table: Mapping[str, Any]) -> Subject:
+    with located("model"):
+        kind = table.get("kind", "chain")
+        if not isinstance(kind, str) or kind not in KINDS:
+            raise unknown("kind", kind, KINDS)
+        return KINDS[kind]({key: value for key, value in table.items() if key != "kind"})

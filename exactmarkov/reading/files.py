@@ -1,0 +1,110 @@
+"""Text files, and the tables that people save in them."""
+
+import csv
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from exactmarkov import limits
+from exactmarkov.errors import InvalidInput, listed
+from exactmarkov.reading.labels import read_states
+from exactmarkov.reading.layout import rows_of
+from exactmarkov.reading.numbers import read_plain
+
+
+class Table(NamedTuple):
+    """A matrix as it was saved, with the labels from its margins if it had any."""
+
+    rows: list[list[Any]]
+    labels: list[str] | None = None
+
+    def labelled(self, states: Any) -> Any:
+        """The states to use: those given, which must agree with the table's own labels if it has any."""
+        if states is None or self.labels is None:
+            return self.labels if states is None else states
+        if [str(label) for label in read_states(states)] != self.labels:
+            raise InvalidInput(
+                f"the table lists the states {listed(self.labels)}; give the same, or leave `states` out"
+            )
+        return states
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return decode(file.read(limits.FILE_SIZE.most + 1))
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"cannot read the file: {getattr(error, 'strerror', None) or error}") from None
+
+
+def decode(data: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    limits.FILE_SIZE.check(len(data), "the input")
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if text is None or "\0" in str(text):
+        raise InvalidInput("it is not text; save it as UTF-8 text or CSV")
+    return "\n".join(re.split(r"\r\n?", str(text).lstrip("\ufeff")))
+
+
+def read_table(text: str) -> Table:
+    """A matrix in bracket notation, or in lines whose entries are separated by tabs, semicolons, commas or spaces."""
+    lines = [line for line in text.splitlines() if line.strip(",; \t") and not line.lstrip().startswith("#")]
+    if len(lines) < 2 or lines[0].lstrip().startswith(("[", "{", "((")):
+        return Table(rows_of("\n".join(lines)))
+    delimiter = next((mark for mark in "\t;," if mark in lines[-1].strip(" \t;")), None)
+    if delimiter is None:
+        return _without_margins(rows_of("\n".join(lines)))
+    try:
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)]
+    except csv.Error as error:
+        raise InvalidInput(f"cannot read the table: {error}") from None
+    if delimiter != ",":
+        rows = [[_with_decimal_point(cell) for cell in row] for row in rows]
+    return _without_margins(rows)
+
+
+def _with_decimal_point(cell: str) -> str:
+    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", cell) and cell != "1,000":
+        raise InvalidInput(f"{cell!r} has two readings; write {cell.replace(',', '')} or {cell.replace(',', '.')}")
+    return cell.replace(",", ".") if re.fullmatch(r"[+-]?[0-9]+,[0-9]+([eE][+-]?[0-9]+)?\s*%?", cell) else cell
+
+
+def _without_margins(rows: list[list[str]]) -> Table:
+    """Drop empty columns and title lines, and take labels from a header line, a first column, or both."""
+    while all(row and not row[0] for row in rows):
+        rows = [row[1:] for row in rows]
+    for row in rows:
+        while row and not row[-1]:
+            row.pop()
+    while len(rows) > 2 and len(rows[0]) < 2 <= len(rows[-1]) and read_plain("".join(rows[0])) is None:
+        rows = rows[1:]
+    header, body = rows[0], rows[1:]
+    first_cells = [row[0] for row in body if row]
+    if len(body) > 1 and all(len(row) == len(body) + 1 for row in body):
+        labels = header[-len(body) :]
+        if _is_header(header, body):
+            if sorted(labels) != sorted(first_cells):
+                raise InvalidInput(f"the header ({listed(labels)}) and first column ({listed(first_cells)}) must agree")
+            order = {label: position for position, label in enumerate(labels, 1)}
+            return Table([[row[order[label]] for label in first_cells] for row in body], first_cells)
+    if all(len(row) == len(body) for row in rows) and all(map(_is_word, header)):
+        return Table(body, header)
+    if all(len(row) == len(rows) + 1 and _is_word(row[0]) for row in rows):
+        return Table([row[1:] for row in rows], [row[0] for row in rows])
+    return Table(rows)
+
+
+def _is_word(cell: str) -> bool:
+    return any(map(str.isalpha, cell)) and read_plain(cell) is None
+
+
+def _is_header(first: list[str], body: list[list[str]]) -> bool:
+    """Whether the first line names the columns, and is not a row of a symbolic matrix such as [q p; p q]."""
+    if len(first) == len(body):
+        return all(map(_is_word, first)) or sorted(first) == sorted(row[0] for row in body)
+    if len(first) != len(body) + 1:
+        return False
+    corner_is_title = _is_word(first[0]) and not re.match(r"[0-9(.]", first[0])
+    only_numbers_inside = all(read_plain(cell) is not None for row in body for cell in row[1:])
+    return not first[0] or (corner_is_title and only_numbers_inside and set(first[1:]) == {row[0] for row in body})

@@ -1,0 +1,73 @@
+"""Lists of states: as Python collections, or as text such as "a b c" or "{a, b}"."""
+
+import re
+from collections.abc import Set
+from typing import Any
+
+from exactmarkov.errors import InvalidInput, quoted
+from exactmarkov.reading.layout import groups_in, is_list, items_of, unwrapped
+from exactmarkov.states import Label, States
+
+_NO_STATES = States([])
+
+
+def labels_in(given: Any, states: States = _NO_STATES) -> list[Label]:
+    """The labels listed. Anything that is itself one of `states` is that one state."""
+    if states.find(given) is not None and not isinstance(given, list):
+        return [given]
+    if isinstance(given, str):
+        text = unwrapped(given)
+        if text in ("", "∅", "none"):
+            return []
+        if all(states.find(word) is not None for word in text.split()):
+            return text.split()
+        words = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))\s*(?:,|$)""", text)
+        return ["".join(word).strip() for word in words] if set(text) & set(",\"'") else text.split()
+    return items_of(given) if is_list(given) or isinstance(given, Set) else [given]
+
+
+def read_states(given: Any) -> States:
+    if isinstance(given, Set):
+        raise InvalidInput("a set has no order; give the states as a list")
+    return States.distinct(labels_in(given))
+
+
+def positions_in(given: Any, states: States) -> list[int]:
+    return [states.position(label) for label in labels_in(given, states)]
+
+
+def classes_in(given: Any, states: States) -> list[list[int]]:
+    """Sets of states, as in [["a", "b"], ["c"]] or "{a, b}, {c}". A flat list is one set."""
+    if isinstance(given, str):
+        groups: list[Any] = groups_in(unwrapped(given)) or groups_in(given) or [given]
+    else:
+        groups = labels_in(given)
+        if groups and all(states.find(group) is not None and not isinstance(group, list) for group in groups):
+            groups = [groups]
+    return [positions_in(group, states) for group in groups]
+
+
+def sequences_in(given: Any, states: States = _NO_STATES) -> list[list[Label]]:
+    """Observed sequences. Each is a list or one string; a flat list of single labels is one sequence."""
+    if not isinstance(given, str) and not is_list(given):
+        raise InvalidInput(f"{quoted(given)} is not a sequence of states; write one like 'a b b a'")
+    items = [line for line in given.splitlines() if line.strip()] if isinstance(given, str) else items_of(given)
+    sequences = [_sequence(item, states) for item in items]
+    if all(len(sequence) == 1 for sequence in sequences) and not any(isinstance(item, list) for item in items):
+        return [[label for (label,) in sequences]]
+    return sequences
+
+
+def _sequence(given: Any, states: States) -> list[Label]:
+    if not isinstance(given, str):
+        return items_of(given) if is_list(given) and states.find(given) is None else [given]
+    words = given.split()
+    if states.find(given.strip()) is not None:
+        return [given.strip()]
+    if all(states.find(word) is not None for word in words):
+        return words
+    if all(states.find(letter) is not None for letter in "".join(words)):
+        return list("".join(words))
+    if all(word[-1] in ",;" for word in words[:-1]):
+        return [word.strip() for word in re.split("[,;]", given.strip().strip(",;"))]
+    return words

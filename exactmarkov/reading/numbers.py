@@ -1,0 +1,73 @@
+"""Plain numbers, written as text or given as floats, and how precisely they were written."""
+
+import re
+from decimal import Decimal
+from math import isfinite
+from typing import Any, NamedTuple
+
+from flint import fmpq, fmpz
+
+from exactmarkov import limits
+from exactmarkov.domains.rationals import simplest_near
+from exactmarkov.errors import InvalidInput, quoted
+from exactmarkov.reading.spelling import plain
+
+_FRACTION = re.compile(r"([+-]?)([0-9]+)(?:/([0-9]+))?")
+_DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]+))?\s*(%?)")
+# By the width of a float in bytes: the decimal digits that it always keeps, and its machine epsilon.
+_FLOAT_FORMATS = {2: (3, fmpq(1, 2**10)), 4: (6, fmpq(1, 2**23)), 8: (15, fmpq(1, 2**52))}
+
+
+class Rounded(NamedTuple):
+    """A decimal as it was written."""
+
+    value: fmpq
+    unit: fmpq  # Of the last place.
+    figures: int  # Significant ones.
+
+
+def read_plain(text: str) -> fmpq | None:
+    """The exact value of an integer, fraction, decimal or percentage; None for any other text."""
+    if found := _FRACTION.fullmatch(text):
+        limits.DIGITS.check(len(text) / 2, quoted(text) if len(text) > limits.DIGITS.most else "")
+        denominator = fmpz(found[3] or 1)
+        if not denominator:
+            raise InvalidInput(f"{quoted(text)} divides by zero")
+        value = fmpq(fmpz(found[2]), denominator)
+        return -value if found[1] == "-" else value
+    found = _DECIMAL.fullmatch(text)
+    return None if found is None else _decimal(found).value
+
+
+def read_float(number: Any) -> fmpq:
+    """The number that a float's author meant: its printed decimal if short, else the simplest fraction near it."""
+    if not isfinite(number):
+        raise InvalidInput(f"{number} is not a finite number")
+    digits, epsilon = _FLOAT_FORMATS[min(getattr(number, "itemsize", 8), 8)]
+    text = str(number)
+    printed = read_plain(text)
+    if printed is not None and len(text.partition("e")[0].replace(".", "").strip("-0")) <= digits:
+        return printed
+    return simplest_near(fmpq(*number.as_integer_ratio()), epsilon)
+
+
+def is_float(cell: object) -> bool:
+    return isinstance(cell, float) or getattr(getattr(cell, "dtype", None), "kind", "") == "f"
+
+
+def as_rounded(cell: object) -> Rounded | None:
+    """A bare decimal or percentage with its precision; None for anything that is written exactly."""
+    if not (isinstance(cell, str | Decimal) or is_float(cell) or getattr(cell, "is_Float", False)):
+        return None
+    found = _DECIMAL.fullmatch(plain(str(cell)).strip())
+    return _decimal(found) if found and any(found.group(3, 4, 5)) else None
+
+
+def _decimal(found: re.Match[str]) -> Rounded:
+    sign, whole, places, exponent, percent = found.groups("")
+    if exponent or len(found[0]) > limits.DIGITS.most:
+        limits.TYPED_DIGITS.check(abs(float(exponent or 0)), quoted(found[0]))
+        limits.DIGITS.check(len(found[0]), quoted(found[0]))
+    unit = fmpq(10) ** (int(float(exponent or 0)) - len(places) - 2 * len(percent))
+    value = unit * fmpz(whole + places)
+    return Rounded(-value if sign == "-" else value, unit, len((whole + places).lstrip("0")))

@@ -1,0 +1,139 @@
+"""Any number or formula that a user can give, as an exact scalar."""
+
+import numbers
+from collections.abc import Iterable
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpz
+
+from exactmarkov.domains.conditions import RELATIONS, Condition
+from exactmarkov.domains.functions import RationalFunction, Scalar, symbol
+from exactmarkov.domains.region import Region
+from exactmarkov.errors import InvalidInput, located, quoted, unknown
+from exactmarkov.reading.formulas import evaluate
+from exactmarkov.reading.numbers import is_float, read_float, read_plain
+from exactmarkov.reading.spelling import plain
+from exactmarkov.reading.sympy_input import ASSUMPTIONS, is_sympy, to_tree
+from exactmarkov.reading.syntax import Node, parse
+
+_NOT_NUMBERS = frozenset({"nan", "na", "none", "null", "inf", "infinity", "oo", "true", "false", "undetermined"})
+_FUNCTIONS = frozenset({"sqrt", "exp", "log", "ln", "sin", "cos", "tan", "abs", "min", "max"})
+
+
+class Reader:
+    """Reads scalars for use on a region, and keeps what it learns about their symbols.
+
+    If `known` is given, no other symbols are accepted.
+    """
+
+    def __init__(self, region: Region, known: frozenset[str] | None = None) -> None:
+        self._region = region
+        self._known = known
+        self._sympy_symbols = dict(region.sympy_symbols)
+        self._texts: dict[str, Scalar] = {}
+        self.divisors: list[Scalar] = []
+
+    def scalar(self, cell: Any) -> Scalar:
+        if type(cell) is Fraction or type(cell) is int:
+            return fmpq(*cell.as_integer_ratio())
+        if isinstance(cell, str):
+            if cell not in self._texts:
+                self._texts[cell] = self._from_text(plain(cell).strip())
+            return self._texts[cell]
+        if is_float(cell):
+            return read_float(cell)
+        if isinstance(cell, Decimal):
+            return self.scalar(str(cell))
+        if isinstance(cell, fmpq | fmpz):
+            return fmpq(cell)
+        if isinstance(cell, RationalFunction):
+            return self._region.reduce(cell)
+        if is_sympy(cell):
+            return self._from_tree(to_tree(cell, self._sympy_symbols))
+        if isinstance(cell, numbers.Rational) and not isinstance(cell, bool):
+            return fmpq(int(cell.numerator), int(cell.denominator))
+        raise InvalidInput(f"{quoted(cell)} is not a number or a formula")
+
+    def scalars(self, cells: Iterable[Any], place: str) -> list[Scalar]:
+        """Several scalars. A refusal names the entry by its number, after `place`."""
+        values: list[Scalar] = []
+        try:
+            values.extend(map(self.scalar, cells))
+        except Exception:
+            with located(f"{place} {len(values) + 1}"):
+                raise
+        return values
+
+    def conditions(self, given: Any) -> list[Condition]:
+        """The conditions in text such as "0 < p < 1", or in a SymPy relation. A bare name states none."""
+        if not isinstance(given, str) and not is_sympy(given):
+            raise InvalidInput(f"{quoted(given)} is not a condition; write one like '0 < p < 1'")
+        pending = [parse(given) if isinstance(given, str) else to_tree(given, self._sympy_symbols)]
+        if pending[0].kind == "name":
+            return []
+        if isinstance(given, str) and "," in given and _reads_as_shared_bounds(pending[0]):
+            raise InvalidInput(
+                f"{quoted(given)} has two readings; give each symbol its own, like '0 < a < 1, 0 < b < 1'"
+            )
+        found = []
+        for tree in pending:
+            if tree.kind == "and":
+                pending.extend(tree.parts)
+            elif tree.kind in RELATIONS:
+                found.append(Condition(self._from_tree(tree.parts[0]) - self._from_tree(tree.parts[1]), tree.kind))
+            else:
+                raise InvalidInput(f"{quoted(given)} is not a list of comparisons; write it like 'p > 0, q > 0, p < q'")
+        return found
+
+    def region(self, positive: Iterable[Scalar] = ()) -> Region:
+        """The region, taking in the symbols read since. A new one ranges over what keeps `positive` so."""
+        region = self._region.keeping_positive(value for value in positive if isinstance(value, RationalFunction))
+        new = {name: given for name, given in self._sympy_symbols.items() if name not in region.sympy_symbols}
+        if not new:
+            return region
+        assumed = [
+            Condition(symbol(name), relation)
+            for name, given in new.items()
+            for assumption, relation in ASSUMPTIONS.items()
+            if given.assumptions0.get(assumption)
+        ]
+        return replace(region.where(*assumed), sympy_symbols=self._sympy_symbols)
+
+    def restrict(self, conditions: Iterable[Condition]) -> None:
+        self._region = self._region.where(*conditions)
+
+    def _from_text(self, text: str) -> Scalar:
+        if not text:
+            raise InvalidInput("the entry is empty; write 0 if it is zero")
+        number = read_plain(text)
+        return self._from_tree(parse(text)) if number is None else number
+
+    def _from_tree(self, tree: Node) -> Scalar:
+        divisors: list[Scalar] = []
+        value = evaluate(tree, self._symbol, divisors)
+        try:
+            reduced = [self._region.reduce(divisor) for divisor in divisors]
+            if all(reduced):
+                self.divisors += [divisor for divisor in reduced if isinstance(divisor, RationalFunction)]
+                return self._region.reduce(value)
+        except ZeroDivisionError:
+            pass
+        raise InvalidInput("the formula divides by zero at the allowed values of the parameters")
+
+    def _symbol(self, name: str) -> Scalar:
+        if name.lower() in _NOT_NUMBERS:
+            raise InvalidInput(f"{name} is not a finite number")
+        if name in _FUNCTIONS:
+            raise InvalidInput(f"{name} is not supported; a formula may use + - * / and whole powers")
+        if self._known is not None and name not in self._known:
+            raise unknown("symbol", name, sorted(self._known))
+        return symbol(name)
+
+
+def _reads_as_shared_bounds(tree: Node) -> bool:
+    """Whether this has the shape of "0 < a, b < 1", by which textbooks bound both symbols on both sides."""
+    shape = [part.kind in RELATIONS and [side.kind == "name" for side in part.parts] for part in tree.parts]
+    return tree.kind == "and" and shape == [[False, True], [True, False]]

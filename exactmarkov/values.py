@@ -1,0 +1,217 @@
+"""Exact results: a quantity, a vector or a matrix, labelled by states."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, NamedTuple, Self
+
+from flint import fmpq
+
+from exactmarkov.domains.functions import ZERO, RationalFunction, Scalar
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import Entry, Special, to_python, to_sympy, to_text
+from exactmarkov.errors import InvalidInput, listed
+from exactmarkov.states import Label, States
+
+
+class Term(NamedTuple):
+    coefficient: Scalar
+    name: str
+    truth: Entry
+
+
+class Equation(NamedTuple):
+    """`left = constant + the sum of the terms`, which the true values satisfy."""
+
+    title: str
+    left: str | Scalar  # The name of an entry, or a known value.
+    terms: Sequence[Term] = ()
+    constant: Entry = ZERO
+
+
+class Definition(NamedTuple):
+    """What makes the entries of a result right, so that a wrong figure can be shown the equation it breaks."""
+
+    symbol: str
+    equations: Callable[..., Iterable[Equation]]  # Those about the entry with given labels, its own first.
+
+
+def entry_name(symbol: str, *labels: Label) -> str:
+    return f"{symbol}({' → '.join(map(str, labels))})" if labels else symbol
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Array:
+    """Exact entries along labelled axes, valid on a region of the parameters."""
+
+    axes: tuple[States, ...]
+    entries: tuple[Entry, ...]
+    region: Region
+    definition: Definition | None = None
+
+    @property
+    def exceptions(self) -> tuple[str, ...]:
+        """Allowed parameter values at which these formulas may not apply."""
+        return tuple(map(str, self.region.exclusions))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.axes))
+
+    def entry_labels(self) -> Iterator[tuple[Label, ...]]:
+        """The labels of each entry in turn, source before destination."""
+        return product(*self.axes)
+
+    def nested(self, convert: Callable[[Entry], Any]) -> Any:
+        """The converted entries as nested lists."""
+        values = list(map(convert, self.entries))
+        if len(self.axes) < 2:
+            return values if self.axes else values[0]
+        height, width = self.shape
+        return [values[row * width : (row + 1) * width] for row in range(height)]
+
+    def to_list(self) -> Any:
+        return self.nested(self._public)
+
+    def to_sympy(self) -> Any:
+        """An immutable SymPy matrix; a vector is one row. An undetermined entry is `nan`."""
+        import sympy
+
+        entries = [to_sympy(entry, self.region.sympy_symbols) for entry in self.entries]
+        return sympy.ImmutableMatrix(*(1, 1, *self.shape)[-2:], entries)
+
+    def to_numpy(self, dtype: Any = float) -> Any:
+        """A NumPy array of the nearest floats, or of the exact values with `dtype=object`."""
+        import numpy
+
+        if numpy.dtype(dtype).kind == "O":
+            return numpy.array(self.to_list(), dtype)
+        if any(isinstance(entry, RationalFunction) for entry in self.entries):
+            raise InvalidInput("symbols have no float value; substitute first, or pass dtype=object")
+        return numpy.array(self.nested(lambda x: numpy.nan if x is Special.UNDETERMINED else self._public(x)), dtype)
+
+    def to_latex(self) -> str:
+        rows = self.nested(self._latex) if len(self.axes) == 2 else [self.nested(self._latex)]
+        return r"\begin{pmatrix} " + r" \\ ".join(" & ".join(row) for row in rows) + r" \end{pmatrix}"
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self.to_numpy(float if dtype is None else dtype)
+
+    def _sympy_(self) -> Any:
+        return self.to_sympy()
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Array):
+            return [*map(list, self.axes), self.entries] == [*map(list, other.axes), other.entries]
+        if isinstance(other, list | tuple):
+            return bool(self.to_list() == [list(item) if isinstance(item, list | tuple) else item for item in other])
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.entries)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"definition": None}
+
+    def _public(self, entry: Entry) -> Any:
+        return to_python(entry, self.region.sympy_symbols)
+
+    def _latex(self, entry: Entry) -> str:
+        if isinstance(entry, fmpq):
+            top, bottom = entry.numerator, entry.denominator
+            return str(top) if bottom == 1 else rf"{'-' * (top < 0)}\frac{{{abs(top)}}}{{{bottom}}}"
+        if isinstance(entry, Special):
+            return r"\infty" if entry is Special.INFINITE else rf"\text{{{entry}}}"
+        import sympy
+
+        return str(sympy.latex(self._public(entry)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quantity(Array):
+    """One number. Python callers get its plain value; reports also need what it belongs to."""
+
+    labels: tuple[Label, ...] = ()
+
+    def entry_labels(self) -> Iterator[tuple[Label, ...]]:
+        yield self.labels
+
+
+class _Labelled(Array):
+    def __len__(self) -> int:
+        return len(self.axes[0])
+
+    def reorder(self, order: Iterable[Label]) -> Self:
+        """The same values with the states listed in another order: Sx for a vector, S M Sᵀ for a matrix."""
+        labels = list(order)
+        orders = [[axis.position(label) for label in labels] for axis in self.axes]
+        for axis, positions in zip(self.axes, orders, strict=True):
+            if sorted(positions) != list(range(len(axis))):
+                raise InvalidInput(f"an order lists each of {listed(axis)} exactly once")
+        cells = orders[0] if len(orders) == 1 else [i * len(labels) + j for i, j in product(*orders)]
+        axes = tuple(axis.at(positions) for axis, positions in zip(self.axes, orders, strict=True))
+        return replace(self, axes=axes, entries=tuple(self.entries[cell] for cell in cells))
+
+
+class Vector(_Labelled):
+    """An immutable value for each state. Index it by label; iterate over the values in state order."""
+
+    @property
+    def states(self) -> tuple[Label, ...]:
+        return self.axes[0].labels
+
+    def __getitem__(self, label: Label) -> Any:
+        return self._public(self.entries[self.axes[0].position(label)])
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._public, self.entries)
+
+    def items(self) -> Iterator[tuple[Label, Any]]:
+        return zip(self.states, self, strict=True)
+
+    def to_dict(self) -> dict[Label, Any]:
+        return dict(self.items())
+
+    def __repr__(self) -> str:
+        pairs = zip(self.states, self.entries, strict=True)
+        return "Vector(" + ", ".join(f"{label}: {to_text(entry)}" for label, entry in pairs) + ")"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Matrix(_Labelled):
+    """An immutable table. Index it by `[row, column]` labels, or by `[row]` for a Vector; iterate over its rows."""
+
+    convention: str = "rows"
+
+    @property
+    def row_states(self) -> tuple[Label, ...]:
+        return self.axes[0].labels
+
+    @property
+    def column_states(self) -> tuple[Label, ...]:
+        return self.axes[1].labels
+
+    def transpose(self) -> Matrix:
+        """The same facts in the other convention."""
+        width = self.shape[1]
+        entries = tuple(entry for column in range(width) for entry in self.entries[column::width])
+        other = "columns" if self.convention == "rows" else "rows"
+        return replace(self, axes=self.axes[::-1], entries=entries, convention=other)
+
+    def entry_labels(self) -> Iterator[tuple[Label, ...]]:
+        return (pair if self.convention == "rows" else pair[::-1] for pair in product(*self.axes))
+
+    def __getitem__(self, key: Any) -> Any:
+        rows, columns = self.axes
+        if isinstance(key, tuple) and len(key) == 2 and rows.find(key) is None:
+            return self._public(self.entries[rows.position(key[0]) * len(columns) + columns.position(key[1])])
+        start = rows.position(key) * len(columns)
+        return Vector((columns,), self.entries[start : start + len(columns)], self.region)
+
+    def __iter__(self) -> Iterator[Vector]:
+        return (self[label] for label in self.row_states)
+
+    def __repr__(self) -> str:
+        return "Matrix([" + "; ".join(", ".join(row) for row in self.nested(to_text)) + "])"

@@ -126,7 +126,7 @@ def decide(cases: Iterable[tuple[Region, Iterable[Flaw]]], success: str) -> Verd
         explanation = f"It is true at {describe(example.point)}, but false at {describe(at)}. {explanation}"
         facts |= {"at": at, "holds_at": example.point}
     elif at:
-        explanation = f"{explanation} Take {describe(at)}."
+        explanation += f" Take {describe(at)}." if broken.when.symbols or extent != "nowhere" else ""
         facts |= {"at": at}
     return Verdict(
         "fails", explanation, extent, facts=facts, exclusions=region.exclusions, sympy_symbols=region.sympy_symbols

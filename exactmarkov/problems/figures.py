@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from exactmarkov.api.arguments import cells_by_state
-from exactmarkov.domains.conditions import Condition, Point, describe, rational_part
-from exactmarkov.domains.functions import ZERO, RationalFunction, substitute, symbols_in
+from exactmarkov.domains.conditions import Condition, Point, describe
+from exactmarkov.domains.functions import ZERO, symbols_in
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special, brief, to_decimal
 from exactmarkov.errors import Undecided, listed, located, shortened
-from exactmarkov.problems.refutation import Figure, broken_equation
+from exactmarkov.problems.refutation import Figure, broken_equation, value_at
 from exactmarkov.reading.layout import count_of, rows_of
 from exactmarkov.reading.numbers import as_rounded
 from exactmarkov.reading.reader import Reader
@@ -137,15 +137,12 @@ def _refuted(misses: list[_Miss], figures: Mapping[int, Figure], truth: Array, t
     name = entry_name(truth.definition.symbol, *labels) if truth.definition else _place(truth, position).capitalize()
     parts = [f"{name} is {_with_decimal(right, figure)}, not {figure.text}."]
     facts: dict[str, Any] = {"entry": labels, "claimed": figure.value, "true": right} | ({"at": point} if point else {})
-    if point and (isinstance(figure.value, RationalFunction) or isinstance(right, RationalFunction)):
-        claimed_there, true_there = (
-            value if isinstance(value, Special) else substitute(value, rational_part(point))
-            for value in (figure.value, right)
-        )
-        parts.append(f"At {describe(point)} it is {brief(true_there)}, and the claim gives {brief(claimed_there)}.")
+    if point:
+        there = f"it is {brief(value_at(right, point))}, and the claim gives {brief(value_at(figure.value, point))}"
+        parts.append(f"At {describe(point)} {there}.")
     if is_last_place(miss):
         parts.append("The claim is off by only one unit in its last place.")
-    if equation := broken_equation(truth, figures, position):
+    if equation := broken_equation(truth, figures, position, point):
         parts.append(equation.explanation)
         facts["equation"] = equation.text
     if len(misses) > 1:

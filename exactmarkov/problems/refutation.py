@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactmarkov.domains.functions import ONE, ZERO
+from exactmarkov.domains.conditions import Point, rational_part
+from exactmarkov.domains.functions import ONE, ZERO, substitute
 from exactmarkov.domains.scalars import Entry, Special, as_written, operand
 from exactmarkov.values import Array, Equation, entry_name
 
@@ -23,35 +24,42 @@ class Refutation(NamedTuple):
     explanation: str
 
 
-def broken_equation(truth: Array, figures: Mapping[int, Figure], wrong: int) -> Refutation | None:
+def broken_equation(truth: Array, figures: Mapping[int, Figure], wrong: int, at: Point) -> Refutation | None:
     """An equation that the claim breaks by more than rounding; else one that the wrong entry breaks alone."""
     if truth.definition is None:
         return None
     labels = list(truth.entry_labels())
     claimed = {entry_name(truth.definition.symbol, *labels[position]): each for position, each in figures.items()}
     alone = {entry_name(truth.definition.symbol, *labels[wrong]): figures[wrong]._replace(slack=ZERO)}
-    equations = list(truth.definition.equations(*labels[wrong]))
-    attempts = (_tried(equation, values) for values in (claimed, alone) for equation in equations)
+    # Best is an equation between claimed entries only: then the claim refutes itself.
+    equations = sorted(truth.definition.equations(*labels[wrong]), key=lambda each: _needs_truth(each, claimed))
+    attempts = (_tried(equation, values, at) for values in (claimed, alone) for equation in equations)
     return next(filter(None, attempts), None)
 
 
-def _tried(equation: Equation, claimed: Mapping[str, Figure]) -> Refutation | None:
-    left = claimed[equation.left] if isinstance(equation.left, str) else Figure(equation.left, ZERO, "")
-    right, slack = equation.constant, left.slack
-    for coefficient, name, truth in equation.terms:
+def value_at(value: Entry, at: Point) -> Entry:
+    return value if isinstance(value, Special) else substitute(value, rational_part(at))
+
+
+def _needs_truth(equation: Equation, claimed: Mapping[str, Figure]) -> bool:
+    return any(term.name not in claimed for term in equation.terms)
+
+
+def _tried(equation: Equation, claimed: Mapping[str, Figure], at: Point) -> Refutation | None:
+    left, slack, _ = claimed[equation.left] if isinstance(equation.left, str) else (equation.left, ZERO, "")
+    left, right = value_at(left, at), value_at(equation.constant, at)
+    for factor, name, truth in equation.terms:
         value, rounding, _ = claimed.get(name, (truth, ZERO, ""))
-        if isinstance(value, Special) or isinstance(right, Special):
-            right = value if isinstance(value, Special) else right
-        else:
-            right += coefficient * value
-        slack += rounding * (abs(coefficient) if isinstance(coefficient, fmpq) else ONE)
-    if left.value == right or (
-        isinstance(left.value, fmpq) and isinstance(right, fmpq) and abs(left.value - right) <= slack
-    ):
+        value, weight = value_at(value, at), substitute(factor, rational_part(at))
+        if isinstance(value, Special):
+            right = value
+        elif not isinstance(right, Special):
+            right += weight * value
+        slack += rounding * (abs(weight) if isinstance(weight, fmpq) else ONE)
+    if left == right or (isinstance(left, fmpq) and isinstance(right, fmpq) and abs(left - right) <= slack):
         return None
-    text = _written(equation)
-    others = ", with true values for the rest" if any(term.name not in claimed for term in equation.terms) else ""
-    sides = f"the left is {as_written(left.value)} and the right {as_written(right)}{others}"
+    text, others = _written(equation), " (with true values for the rest)" * _needs_truth(equation, claimed)
+    sides = f"{'there ' * bool(at)}the left is {as_written(left)} and the right {as_written(right)}{others}"
     return Refutation(text, f"It breaks {equation.title}, {text}: {sides}.")
 
 

@@ -1,5 +1,6 @@
 """Exact chains against Storm and SymPy: `python -m benchmarks.chains [SEED]`."""
 
+import compileall
 import random
 import subprocess
 import sys
@@ -105,6 +106,7 @@ def whole_process() -> None:
     def output(*command: str) -> Callable[[], str]:
         return lambda: subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
+    compileall.compile_dir(Path(em.__file__).parent, quiet=1)  # As pip does when it installs, and did for SymPy.
     program = str(Path(sys.executable).with_name("exactmarkov"))
     compare(
         "`exactmarkov solve '[.8 .2; .3 .7]' stationary_distribution`, whole process",
@@ -116,7 +118,7 @@ def whole_process() -> None:
 
 def main() -> None:
     sys.set_int_max_str_digits(0)
-    developer.set_log_level(developer.LogLevel.ERROR)
+    developer.set_log_level(developer.LogLevel.ERR)
     seed = int(sys.argv[1]) if sys.argv[1:] else random.randrange(10**6)
     rng = random.Random(seed)
     print(f"Seed {seed}.\n")

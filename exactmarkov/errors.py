@@ -67,7 +67,9 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InvalidInput:
 
     names = list(known)
     by_folded = {option.casefold(): option for option in names[:10_000]}
-    nearest = get_close_matches(name.casefold()[:100], by_folded, n=1) if isinstance(name, str) else []
+    typed = name.casefold()[:100] if isinstance(name, str) else ""
+    completions = [option for option in by_folded if len(typed) > 2 and option.startswith(typed)]
+    nearest = completions or get_close_matches(typed, by_folded, n=1)
     if nearest:
         hint = f"did you mean {by_folded[nearest[0]]!r}?"
     else:

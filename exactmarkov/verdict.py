@@ -123,7 +123,7 @@ def decide(cases: Iterable[tuple[Region, Iterable[Flaw]]], success: str) -> Verd
     explanation, facts, at = broken.explanation, dict(broken.facts), counterexample.point
     extent: Extent = "partly" if example.point is not None else "unknown" if example.doubt else "nowhere"
     if at and example.point is not None:
-        explanation = f"It is true at {describe(example.point)}, but false at {describe(at)}. {explanation}"
+        explanation += f" Take {describe(at)}; at {describe(example.point)} nothing breaks."
         facts |= {"at": at, "holds_at": example.point}
     elif at:
         explanation += f" Take {describe(at)}." if broken.when.symbols or extent != "nowhere" else ""

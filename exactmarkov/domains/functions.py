@@ -139,9 +139,12 @@ def as_scalar(polynomial: fmpz_mpoly) -> Scalar:
 
 def factors(polynomial: fmpz_mpoly) -> tuple[fmpz, list[tuple[RationalFunction, int]]]:
     """The constant factor, and the irreducible factors with their multiplicities."""
-    constant, found = polynomial.factor()
-    one = polynomial.context().constant(1)
-    return constant, [(RationalFunction(factor, one), int(power)) for factor, power in found]
+    # Factoring over the integers overflows in python-flint 0.9 when it sorts factors with long coefficients.
+    constant, found = fmpq_mpoly(polynomial).factor()
+    ring = polynomial.context()
+    primitive = [ring.from_dict({powers: c.numerator for powers, c in factor.terms()}) for factor, _ in found]
+    pairs = zip(primitive, found, strict=True)
+    return constant.numerator, [(RationalFunction(factor, ring.constant(1)), int(k)) for factor, (_, k) in pairs]
 
 
 def zero_factors(value: Scalar) -> list[RationalFunction]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from flint import fmpq, fmpz
 
 ROUNDING_ERRORS = 4
-_SHORT_DENOMINATOR = 10**7
+_RARITY = 40  # A fraction is short if one as short lies this near to only about one float in so many.
 
 
 def simplest_between(low: fmpq, high: fmpq) -> fmpq:
@@ -29,7 +29,7 @@ def simplest_near(exact: fmpq, epsilon: fmpq) -> fmpq:
     # Subtracting from 1 leaves an absolute error (1 - 0.9999), which only a short fraction can be trusted to undo.
     error = ROUNDING_ERRORS * epsilon / 2
     short = simplest_between(exact - error, exact + error)
-    if short and short.denominator <= _SHORT_DENOMINATOR and abs(exact) < 1:
+    if short and _RARITY * short.denominator**2 * epsilon <= 1 and abs(exact) < 1:
         return short
     error *= abs(exact)
     return exact if exact.denominator == 1 else simplest_between(exact - error, exact + error)

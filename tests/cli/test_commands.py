@@ -1,0 +1,127 @@
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from flint import fmpq, fmpz
+
+import exactmarkov as em
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+MISPRINT = EXAMPLES / "misprints" / "network.toml"
+WEATHER = "[.8 .2; .3 .7]"
+
+
+def test_the_examples_hold_and_the_misprints_are_caught(run):
+    assert run("verify", *EXAMPLES.glob("*.toml")).status == 0
+    for path in EXAMPLES.glob("misprints/*.toml"):
+        assert run("verify", path).status == 1
+
+
+def test_verify_from_python():
+    (answer,) = em.verify(MISPRINT)
+    assert (answer.id, answer.status, answer.verdict.witness["entry"]) == ("as-printed", "fails", (3,))
+    assert 7 * answer.value[3] == 1
+
+
+def test_exit_statuses_outrank_each_other(run, tmp_path):
+    open_question = tmp_path / "open.toml"
+    open_question.write_text(f"model.matrix = '{WEATHER}'\n[[question]]\nask = 'period'\nanswer = '?'")
+    assert run("verify", open_question).status == 3
+    assert run("verify", open_question, MISPRINT).status == 1
+    result = run("verify", open_question, tmp_path / "absent.toml", MISPRINT, "--json")
+    assert result.status == 2
+    assert ["error" in report for report in result.data["files"]] == [False, True, False]
+
+
+def test_one_bad_question_does_not_lose_the_others(run, tmp_path):
+    path = tmp_path / "problem.toml"
+    questions = "[[question]]\nask = 'period'\nstate = 9\n[[question]]\nask = 'period'\nanswer = 1"
+    path.write_text(f"model.matrix = '{WEATHER}'\n{questions}")
+    result = run("verify", path, "--json")
+    assert (result.status, [each["status"] for each in result.data["questions"]]) == (2, ["error", "holds"])
+
+
+@pytest.mark.parametrize(
+    ("words", "value"),
+    [
+        ([WEATHER, "stationary_distribution"], ["3/5", "2/5"]),
+        ([WEATHER, "hitting_time", "targets=rain", "--states", "sun,rain", "start=sun"], "5"),
+        ([WEATHER, "distribution", "n=2", "initial=[1, 0]"], ["7/10", "3/10"]),
+        ([WEATHER, "P(X2 = 1 | X0 = 0)"], "3/10"),
+        ([WEATHER, "is_stationary", "distribution=1/2,1/2"], False),
+        ([WEATHER, "communicating_classes"], [["0", "1"]]),
+        (["[1 0; 0 1]", "stationary_distribution"], "does not exist"),
+        (["[1-a a; 1 0]", "P(X2 = 1, X1 = 0, X3 = 0, X4 = 1 | X0 = 0)"], "a**2*(1 - a)"),
+        (["[1-a a; b 1-b]", "stationary_distribution", "state=0", "at=a=1/4,b=1/2"], "2/3"),
+        (["[3 1; 1 5]", "estimate", "convention=columns", "--kind=counts"], [["3/4", "1/6"], ["1/4", "5/6"]]),
+        ([EXAMPLES / "weather.toml", "return_time", "state=rain"], "5/2"),
+    ],
+)
+def test_solve(run, words, value):
+    result = run("solve", *words, "--json")
+    assert (result.status, result.data["value"]) == (0, value)
+    assert run("solve", *words).out.strip()
+
+
+def test_solve_answers_a_whole_file_without_judging_it(run):
+    result = run("solve", MISPRINT, "--digits", "2", "--json")
+    assert (result.status, result.data["questions"][0]["decimal"]) == (0, ["0.21", "0.21", "0.14", "0.29", "0.14"])
+
+
+def test_standard_input(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"0 1\n1 0\n")))
+    assert run("solve", "-", "period").out.startswith("2\n")
+
+
+def test_analyze(run):
+    report = run("analyze", "[0 1 0; 1 0 0; .5 0 .5]", "--json").data
+    values = {each["id"]: each["value"] for each in report["questions"]}
+    assert values["period state=0"] == "2"
+    assert values["stationary_distributions"] == [["1/2", "1/2", "0"]]
+    assert "absorption_probability" not in values
+    assert "undetermined" in run("analyze", EXAMPLES / "machine-log.toml").out
+
+
+@pytest.mark.parametrize("words", [["analyze"], ["solve", "period"], ["solve", "period", "--json"]])
+def test_a_repair_shows_in_every_report(run, words):
+    assert "summed to 0.99" in run(words[0], "[.33 .33 .33; 1 0 0; 1 0 0]", *words[1:], "--rounded=simplest").out
+
+
+def test_results_of_any_length_print(run):
+    top, bottom = run("solve", WEATHER, "P(X20000 = 0 | X0 = 0)", "--json").data["value"].split("/")
+    assert len(top) > 6000
+    assert fmpq(fmpz(top), fmpz(bottom)) == fmpq(3, 5) + fmpq(2, 5) / 2**20000
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["solve", "[.5 .49; 0 1]", "period"],
+        ["solve", "[9^9^9]", "period"],
+        ["solve", "[" * 100_000, "period"],
+        ["solve", "[__import__('os')]", "period"],
+        ["solve", WEATHER],
+        ["solve", WEATHER, "period", "0"],
+        ["solve", "absent.csv", "period"],
+        ["analyze", WEATHER, "--nonsense"],
+        ["verfy"],
+    ],
+    ids=lambda words: " ".join(words)[:30],
+)
+def test_bad_input_gets_one_message(run, words):
+    result = run(*words)
+    assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
+    assert list(run(*words, "--json").data) == ["error"]
+
+
+def test_labels_cannot_drive_the_terminal(run):
+    assert "\x1b" not in run("analyze", WEATHER, "--states", "a\x1b]0;x\x07,b").out
+
+
+def test_a_small_rational_question_loads_no_heavy_library():
+    script = f"import sys, exactmarkov.cli as c; c.main(['solve', '{WEATHER}', 'period']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "flint" in loaded
+    assert not {"sympy", "numpy", "numba", "z3", "lark", "mpmath"} & set(loaded)

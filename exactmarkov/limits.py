@@ -26,10 +26,10 @@ TERM_PRODUCTS = Limit(50_000_000, "term products in one multiplication of formul
 DEGREE = Limit(10_000, "for the degree of a matrix power or n-step law")
 MATRIX_ENTRIES = Limit(25_000_000, "entries in a dense matrix")
 STEPS = Limit(10**30, "steps")
-EVENT_BRANCHES = Limit(200_000, "partial outcomes of an event")
+EVENT_BRANCHES = Limit(20_000, "partial outcomes of an event")
 SHOWN_DIGITS = Limit(100_000, "significant digits")
 
 # Past these a question about parameters is undecided, not refused.
-GRAPH_CASES = 512
+GRAPH_CASES = 2_500
 SOLVER_SECONDS = 5
 SOLVER_TERMS = 20_000

@@ -15,6 +15,7 @@ from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import InvalidInput, Undecided, listed, located, quoted
 from exactmarkov.linalg.solver import Row, transposed
+from exactmarkov.reading.files import Table
 from exactmarkov.reading.labels import positions_in
 from exactmarkov.reading.layout import cells_of, count_of, square_rows
 from exactmarkov.reading.reader import Reader
@@ -56,7 +57,10 @@ def cells_by_state(given: Any, states: States) -> dict[int, Any]:
     if isinstance(given, Vector):
         given = dict(zip(given.states, given.entries, strict=True))
     if hasattr(given, "items") and getattr(given, "ndim", 1) == 1:
-        return dict(sorted(((states.position(label), cell) for label, cell in given.items()), key=lambda pair: pair[0]))
+        by_position = {states.position(label): cell for label, cell in given.items()}
+        if len(by_position) < len(given):
+            raise InvalidInput("a state is given twice; give each one value")
+        return {position: by_position[position] for position in sorted(by_position)}
     cells = cells_of(given)
     if len(cells) != len(states):
         raise InvalidInput(f"it has {count_of(len(cells))}, but needs one for each of the states {listed(states)}")
@@ -90,6 +94,10 @@ def weights(model: Model, given: Any, name: str, *, counts: bool) -> tuple[Row, 
 
 def matrix(model: Model, given: Any, states: States, convention: str | None = None) -> Model:
     """Any square matrix on `states`. A source whose entries are all `undetermined` has no row."""
+    if isinstance(given, Table):
+        with located("matrix"):
+            given.labelled(states.labels)
+        given = given.rows
     given = given if isinstance(given, Matrix) else getattr(given, "matrix", given)
     if isinstance(given, Matrix):
         convention, given = convention or given.convention, given.nested(lambda entry: entry)

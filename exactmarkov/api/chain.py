@@ -18,6 +18,7 @@ from exactmarkov.chains import drafts, equations, reordering, stationary, stocha
 from exactmarkov.chains.cases import in_every_case
 from exactmarkov.chains.model import Model
 from exactmarkov.chains.validation import validated
+from exactmarkov.domains.region import Exclusion
 from exactmarkov.errors import InvalidInput, listed, located
 from exactmarkov.reading.files import read_table, read_text
 from exactmarkov.states import Label
@@ -57,6 +58,7 @@ class Chain(SolutionAsks, StepAsks, CheckAsks, StructureAsks):
     ) -> None:
         if isinstance(matrix, Matrix):
             states, convention = matrix.row_states if states is None else states, convention or matrix.convention
+            parameters = matrix.region.descriptions if parameters is None else parameters
         self._model, self._repairs, _ = validated(drafts.from_matrix(matrix, states, parameters), convention, rounded)
         self._inferred = convention is None
         self._start_from(initial)
@@ -112,6 +114,11 @@ class Chain(SolutionAsks, StepAsks, CheckAsks, StructureAsks):
     def parameters(self) -> tuple[str, ...]:
         """The conditions on the symbols, whether stated or assumed."""
         return self._model.region.descriptions
+
+    @property
+    def graph_changes(self) -> tuple[Exclusion, ...]:
+        """The allowed parameter values at which an entry vanishes, and so at which a formula may not apply."""
+        return self._model.generic_region.exclusions
 
     @property
     def repairs(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -23,7 +24,7 @@ from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import InvalidInput, Undefined, listed, located
 from exactmarkov.linalg.solver import Row, transposed
 from exactmarkov.reading.labels import read_states, sequences_in
-from exactmarkov.reading.layout import is_list
+from exactmarkov.reading.layout import is_list, square_rows
 from exactmarkov.states import Label, States
 from exactmarkov.values import Definition, Matrix, Term, Vector, entry_name
 from exactmarkov.verdict import Verdict
@@ -42,6 +43,9 @@ class Counts:
     _visits: Row | None = None
 
     def __init__(self, matrix: Any, states: Any = None, convention: str | None = None) -> None:
+        for cell in chain.from_iterable(square_rows(matrix)):
+            if isinstance(cell, str) and re.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}", cell.strip()):
+                raise InvalidInput(f"the count {cell} has two readings; write it without a thousands separator")
         draft = drafts.from_matrix(matrix, states, None)
         self._table = _as_counts(draft.reading("rows" if convention is None else convention))
         if convention is None and self._table.rows != draft.reading("columns").rows:

@@ -7,7 +7,7 @@ from exactmarkov.api import arguments
 from exactmarkov.api.base import HasModel
 from exactmarkov.asks import ask
 from exactmarkov.chains import structure
-from exactmarkov.chains.cases import decide_by_cases, in_every_case
+from exactmarkov.chains.cases import decide_by_cases, decide_growing, in_every_case
 from exactmarkov.chains.model import Model
 from exactmarkov.errors import listed
 from exactmarkov.states import Label
@@ -62,7 +62,7 @@ class StructureAsks(HasModel):
     @ask("yes/no")
     def is_irreducible(self) -> Verdict:
         """Whether every state can reach every other."""
-        return decide_by_cases(self._model, structure.irreducibility_flaws, "Every state can reach every other.")
+        return decide_growing(self._model, structure.irreducibility_flaws, "Every state can reach every other.")
 
     @ask("yes/no")
     def is_aperiodic(self) -> Verdict:
@@ -72,7 +72,7 @@ class StructureAsks(HasModel):
     @ask("yes/no")
     def is_regular(self) -> Verdict:
         """Whether the chain is irreducible and aperiodic."""
-        return decide_by_cases(self._model, structure.regularity_flaws, "The chain is irreducible and aperiodic.")
+        return decide_growing(self._model, structure.regularity_flaws, "The chain is irreducible and aperiodic.")
 
     @ask("yes/no")
     def is_absorbing(self) -> Verdict:
@@ -82,14 +82,14 @@ class StructureAsks(HasModel):
     @ask("yes/no")
     def has_unique_stationary(self) -> Verdict:
         """Whether there is just one stationary distribution."""
-        return decide_by_cases(self._model, structure.uniqueness_flaws, "There is just one recurrent class.")
+        return decide_growing(self._model, structure.uniqueness_flaws, "There is just one recurrent class.")
 
     @ask("yes/no")
     def has_positive_power(self, n: int | str) -> Verdict:
         """Whether every entry of Pⁿ is positive."""
         steps = arguments.steps(n)
         flaws = partial(structure.positive_power_flaws, steps=steps)
-        return decide_by_cases(self._model, flaws, f"A path of length {steps} leads from every state to every state.")
+        return decide_growing(self._model, flaws, f"A path of length {steps} leads from every state to every state.")
 
     def _cyclic(self, state: Label) -> Callable[[Model], list[list[int]]]:
         position = None if state is None else arguments.state(self._model, state, "state")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import TypeVar
 
 from exactmarkov import limits
@@ -35,6 +36,14 @@ def cases(model: Model) -> Iterator[Model]:
 
 def decide_by_cases(model: Model, flaws: Callable[[Model], Iterable[Flaw]], success: str) -> Verdict:
     return decide(((case.region, flaws(case)) for case in cases(model)), success)
+
+
+def decide_growing(model: Model, flaws: Callable[[Model], Iterable[Flaw]], success: str) -> Verdict:
+    """For a property that more edges can only help: if it fails with every edge, it fails in every case."""
+    found = list(islice(flaws(model), 1))
+    if found or not model.formulas:
+        return decide([(model.region, found)], success)
+    return decide_by_cases(model, flaws, success)
 
 
 def in_every_case(model: Model, function: Callable[[Model], T], show: Callable[[T], str] = str) -> T:

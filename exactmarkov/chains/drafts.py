@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
+from flint import fmpq
+
 from exactmarkov.chains.model import Model
-from exactmarkov.domains.functions import RationalFunction, Scalar, symbols_in
+from exactmarkov.domains.functions import ZERO, RationalFunction, Scalar, symbols_in
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, listed, located, quoted, unknown
 from exactmarkov.linalg.solver import Row, transposed
@@ -75,6 +78,8 @@ def from_transitions(transitions: Any, states: Any, parameters: Any) -> Draft:
     entries = reader.scalars((triple[2] for triple in triples), "transition")
     for (source, destination, cell), entry in zip(triples, entries, strict=True):
         i, j = labels.position(source), labels.position(destination)
+        if isinstance(entry, fmpq) and entry < ZERO:
+            raise InvalidInput(f"the probability from {source} to {destination}, {entry}, is negative")
         rows[i][j], cells[i][j] = (rows[i][j] + entry, None) if j in rows[i] else (entry, cell)
         if not rows[i][j]:
             del rows[i][j]
@@ -123,6 +128,10 @@ def _model(states: States, rows: list[Row], reader: Reader) -> Model:
     formulas: dict[Scalar, None] = dict.fromkeys(
         entry for row in rows for entry in row.values() if isinstance(entry, RationalFunction)
     )
+    stated, used = reader.region().symbols, symbols_in(formulas)
+    for name, other in product(sorted(stated - used), sorted(used - stated)):
+        if name.lower() == other.lower():
+            raise InvalidInput(f"parameters: the condition is on {name}, but the matrix has {other}; spell them alike")
     region = reader.region(positive=formulas)
     if region.find() is None:
         raise InvalidInput("no values of the symbols make every non-zero entry positive; check the signs")

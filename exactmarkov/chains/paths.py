@@ -3,7 +3,6 @@
 Paths that leave the same question open are merged, so the work follows the event's shape, not the number of paths.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from exactmarkov import limits
@@ -30,24 +29,34 @@ class Moments(NamedTuple):
 def evaluate(model: Model, query: Query, initial: Row | None, region: Region) -> tuple[Scalar, Moments, Region]:
     """The value, the moments that it comes from, and where it is defined.
 
-    Without an initial law the value must be the same whatever the state at the first time mentioned.
+    Without an initial law the value must be the same for every start.
     """
-    if initial is None:
-        first = query.times[0]
-        sweeps: Iterator[Moments] = (_sweep(model, query, {state: ONE}, first) for state in _possible_at(model, first))
+    first = query.times[0]
+    if initial is not None:
+        found = _agreeing(model, query, [initial], 0, region)
     else:
-        sweeps = iter([_sweep(model, query, initial, 0)])
-    found: list[Moments] = []
-    for moments in sweeps:
-        if not region.is_zero(moments.mass):
-            found.append(moments)
-            if moments.conditional(query.kind) != found[0].conditional(query.kind):
-                raise InvalidInput("this depends on where the chain starts; give `initial`, or condition on X0")
+        # Agreement on the state at the first time mentioned is enough, and spares the steps until then.
+        found = _agreeing(model, query, [{state: ONE} for state in _possible_at(model, first)], first, region)
+        if found is None and first:
+            found = _agreeing(model, query, [{state: ONE} for state in range(len(model))], 0, region)
+    if found is None:
+        raise InvalidInput("this depends on where the chain starts; give `initial`, or condition on X0")
     if not found:
         raise Undefined("the condition has probability 0, so nothing is defined given it")
     mean, *square = found[0].conditional(query.kind)
     region = region.excluding_zeros((moments.mass for moments in found), "the condition has probability 0")
     return square[0] - mean**2 if square else mean, found[0], region
+
+
+def _agreeing(model: Model, query: Query, starts: list[Row], time: int, region: Region) -> list[Moments] | None:
+    """The moments from each start that can meet the condition; None if they give different values."""
+    found: list[Moments] = []
+    for moments in (_sweep(model, query, start, time) for start in starts):
+        if not region.is_zero(moments.mass):
+            found.append(moments)
+            if moments.conditional(query.kind) != found[0].conditional(query.kind):
+                return None
+    return found
 
 
 def _possible_at(model: Model, time: int) -> list[int]:

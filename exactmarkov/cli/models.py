@@ -15,6 +15,13 @@ from exactmarkov.reading.files import decode, read_text
 _MODEL_OPTIONS = ("kind", "states", "convention", "parameters", "rounded")
 
 
+class _Joined(argparse.Action):
+    """A repeated option adds to the list."""
+
+    def __call__(self, parser: object, options: argparse.Namespace, value: object, flag: object = None) -> None:
+        setattr(options, self.dest, ",".join(filter(None, [getattr(options, self.dest), str(value)])))
+
+
 def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a problem file, a saved matrix, -, or '[.8 .2; .3 .7]'")
     parser.add_argument("--kind", help="chain (the default) or counts")
@@ -22,7 +29,7 @@ def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--convention", help="rows for matrix[from][to], columns for matrix[to][from]")
     parser.add_argument("--parameters", action="append", help="a condition on the symbols, as in '0 < p < 1'")
     parser.add_argument("--rounded", help="repair rows that miss 1 by rounding: simplest or normalize")
-    parser.add_argument("--at", help="values for the symbols, as in p=1/2,q=1/3")
+    parser.add_argument("--at", action=_Joined, help="values for the symbols, as in p=1/2,q=1/3")
 
 
 def read_source(name: str) -> tuple[str, Path]:

@@ -11,6 +11,7 @@ from exactmarkov.domains.scalars import Entry, to_decimal, to_text
 from exactmarkov.errors import shortened
 from exactmarkov.problems.answers import Answer
 from exactmarkov.problems.problem import Question
+from exactmarkov.reading.files import Table
 from exactmarkov.values import Array
 from exactmarkov.verdict import Verdict
 
@@ -120,7 +121,7 @@ def _set(labels: Iterable[Any]) -> str:
 
 
 def _typed(value: Any, depth: int = 0) -> str:
-    if depth > 2:
+    if depth > 2 or isinstance(value, Table):
         return "…"
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key}={_typed(item, depth + 1)}" for key, item in value.items()) + "}"

@@ -89,8 +89,18 @@ class Region:
         return region.where(*stated, *implied)
 
     def keeping_positive(self, values: Iterable[Scalar]) -> Region:
-        """Give symbols without conditions their default range: the one that keeps the values positive."""
-        new = [Condition(value, ">") for value in values if not symbols_in([value]) <= self.symbols]
+        """Give symbols without conditions their default range: the one that keeps the values positive.
+
+        That never narrows the range of other symbols: if p may be 0, then so may p·q, and only q is kept from it.
+        """
+        new: list[Condition] = []
+        for value in (value for value in values if not symbols_in([value]) <= self.symbols):
+            found = zero_factors(value) if symbols_in([value]) & self.symbols else []
+            if self.possible_zeros(factor for factor in found if factor.symbols <= self.symbols):
+                others = (Condition(factor, "!=") for factor in found if not factor.symbols <= self.symbols)
+                new += [Condition(value, ">="), *others]
+            else:
+                new.append(Condition(value, ">"))
         return replace(self.where(*new), implied=self.implied.union(new)) if new else self
 
     def possible_zeros(self, values: Iterable[Scalar]) -> list[Condition]:

@@ -24,7 +24,7 @@ _YES_NO = {"true": True, "yes": True, "false": False, "no": False}
 def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
     claim, kind = question.claim, question.ask.kind
     if isinstance(truth, Undefined):
-        return _judge_absence(claim, truth)
+        return _judge_absence(question, truth, subject)
     if special(claim) is Special.NONEXISTENT:
         return fails("It does exist.", claimed=Special.NONEXISTENT)
     if kind == "yes/no":
@@ -40,10 +40,10 @@ def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
     return _judge_classes(classes_in(claim, states), [sorted(map(states.position, each)) for each in truth], states)
 
 
-def _judge_absence(claim: Any, reason: Undefined) -> Verdict:
+def _judge_absence(question: Question, reason: Undefined, subject: Subject) -> Verdict:
     allowed = [Special.NONEXISTENT, Special.UNDETERMINED] if isinstance(reason, Undetermined) else [Special.NONEXISTENT]
-    if special(claim) in allowed and not isinstance(reason, Varies):
-        return holds(sentence(reason))
+    if special(question.claim) in allowed and not isinstance(reason, Varies):
+        return holds(sentence(reason), subject.chain_at(question.at).graph_changes)
     return fails(f"There is no one such value: {reason}.", reason=str(reason))
 
 

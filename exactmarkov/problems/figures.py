@@ -38,14 +38,14 @@ def special(cell: Any) -> Special | None:
 
 
 def judge_figures(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
-    cells = _cells(claim, truth)
-    if isinstance(cells, Verdict):
-        return cells
+    cells, wrong_shape = _cells(claim, truth)
     reader = Reader(truth.region, known=truth.region.symbols | symbols_in(truth.entries))
     figures = {}
     for position, cell in cells.items():
         if not (isinstance(cell, str) and cell.strip() == "?"):
             figures[position] = _figure(cell, reader, _place(truth, position))
+    if wrong_shape is not None:  # Only now: a claim that cannot be read is bad input, not a wrong answer.
+        return wrong_shape
     if not figures:
         return undecided("no entry is claimed, so there is nothing to check")
     region = truth.region.excluding_zeros(reader.divisors, "the claimed formula is undefined")
@@ -64,26 +64,25 @@ def judge_figures(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
     return undecided(doubt) if doubt else holds(_agreement(figures, truth, tolerance), region.exclusions)
 
 
-def _cells(claim: Any, truth: Array) -> dict[int, Any] | Verdict:
-    """The claim's cells by position; or the verdict on a claim of the wrong shape."""
+def _cells(claim: Any, truth: Array) -> tuple[dict[int, Any], Verdict | None]:
+    """The claim's cells by position, and the verdict on it if it has the wrong shape."""
     if special(claim):
-        return dict.fromkeys(range(len(truth.entries)), claim)
+        return dict.fromkeys(range(len(truth.entries)), claim), None
     if isinstance(claim, Mapping) and len(truth.axes) == 1:
-        return cells_by_state(claim, truth.axes[0])
+        return cells_by_state(claim, truth.axes[0]), None
     if isinstance(claim, Mapping) and len(truth.axes) == 2:
-        rows = cells_by_state(claim, truth.axes[0]).items()
-        return {
-            i * truth.shape[1] + j: cell for i, row in rows for j, cell in cells_by_state(row, truth.axes[1]).items()
-        }
-    is_single = not isinstance(claim, list | str) or (isinstance(claim, str) and not truth.axes)
-    table = [[claim]] if is_single else rows_of(claim)
+        rows = {i: cells_by_state(row, truth.axes[1]) for i, row in cells_by_state(claim, truth.axes[0]).items()}
+        return {i * truth.shape[1] + j: cell for i, row in rows.items() for j, cell in row.items()}, None
+    is_array = isinstance(claim, list) or (isinstance(claim, str) and (truth.axes or "[" in claim))
+    table = rows_of(claim) if is_array else [[claim]]
+    cells = dict(enumerate(cell for row in table for cell in row))
     lengths, wanted = [len(row) for row in table], (1, 1, *truth.shape)[-2:]
-    is_line = 1 in wanted and sum(lengths) == len(truth.entries) and (len(table) == 1 or set(lengths) == {1})
+    is_line = 1 in wanted and len(cells) == len(truth.entries) and (len(table) == 1 or set(lengths) == {1})
     if is_line or lengths == [wanted[1]] * wanted[0]:
-        return dict(enumerate(cell for row in table for cell in row))
+        return cells, None
     found = count_of(lengths[0]) if len(table) == 1 else f"rows of {listed(lengths)} entries"
     expected = f"is {wanted[0]} × {wanted[1]}" if len(truth.axes) == 2 else f"has {count_of(wanted[1])}"
-    return fails(f"The claim has {found}, but the true value {expected}.", shape=truth.shape)
+    return cells, fails(f"The claim has {found}, but the true value {expected}.", shape=truth.shape)
 
 
 def _figure(cell: Any, reader: Reader, place: str) -> Figure:

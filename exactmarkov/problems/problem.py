@@ -124,7 +124,13 @@ def _with_files(table: Mapping[str, Any], folder: Path, *, labelled: bool) -> di
     if is_file(table.get("matrix")):
         text = text_of(table["matrix"])
         with located(str(table["matrix"]["file"])):
-            result = table_model(text, table) if labelled else result | {"matrix": read_table(text).rows}
+            result = table_model(text, table) if labelled else result | {"matrix": read_table(text)}
+    if is_file(table.get("answer")):
+        rows, labels = read_table(text_of(table["answer"]))
+        by_label = labels and {
+            label: dict(zip(labels, row, strict=True)) for label, row in zip(labels, rows, strict=True)
+        }
+        result["answer"] = by_label or rows
     sequences = table.get("sequences")
     if isinstance(sequences, list):
         result["sequences"] = [" ".join(text_of(item).split()) if is_file(item) else item for item in sequences]

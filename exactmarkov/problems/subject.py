@@ -41,14 +41,14 @@ class Subject:
         try:
             chain = self.chain_at(at)
         except InvalidInput:
-            if (
-                ask.name not in _OF_ANY_MATRIX
-                or "matrix" not in self.table
-                or self.table.keys() & {"rounded", "initial"}
-            ):
+            if ask.name not in _OF_ANY_MATRIX or "matrix" not in self.table:
                 raise
             with located("model"):
-                return _OF_ANY_MATRIX[ask.name](**self.table, at=at)
+                given = self._given("matrix", "states", "convention", "parameters")
+                verdict = _OF_ANY_MATRIX[ask.name](**given, at=at)
+            if "rounded" in self.table and verdict.status != "holds":
+                raise  # The verdict would be on the matrix before its repair.
+            return verdict
         return ask.function(chain, **arguments)
 
     def chain_at(self, at: Any) -> Chain:
@@ -59,6 +59,9 @@ class Subject:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.chain.notes if "chain" in vars(self) else ()
+
+    def _given(self, *keys: str) -> dict[str, Any]:
+        return {key: self.table[key] for key in keys if key in self.table}
 
 
 class CountsSubject(Subject):
@@ -86,9 +89,6 @@ class CountsSubject(Subject):
         counts = self.counts
         with located("model"):
             return counts.estimate(**self._given("pseudocounts", "rows")).starting_from(self.table.get("initial"))
-
-    def _given(self, *keys: str) -> dict[str, Any]:
-        return {key: self.table[key] for key in keys if key in self.table}
 
 
 KINDS: dict[str, type[Subject]] = {"chain": Subject, "counts": CountsSubject}

@@ -49,7 +49,7 @@ def decode(data: bytes) -> str:
 
 def read_table(text: str) -> Table:
     """A matrix in bracket notation, or in lines whose entries are separated by tabs, semicolons, commas or spaces."""
-    lines = [line for line in text.splitlines() if line.strip(",; \t") and not line.lstrip().startswith("#")]
+    lines = [line for line in text.splitlines() if line.strip(",; \t") and not re.match(r"\s*(# |```)", line)]
     if len(lines) < 2 or lines[0].lstrip().startswith(("[", "{", "((")):
         return Table(rows_of("\n".join(lines)))
     delimiter = next((mark for mark in "\t;," if mark in lines[-1].strip(" \t;")), None)
@@ -72,22 +72,24 @@ def _with_decimal_point(cell: str) -> str:
 
 def _without_margins(rows: list[list[str]]) -> Table:
     """Drop empty columns and title lines, and take labels from a header line, a first column, or both."""
-    while all(row and not row[0] for row in rows):
-        rows = [row[1:] for row in rows]
+    used = {column for row in rows for column, cell in enumerate(row) if cell}
+    rows = [[cell for column, cell in enumerate(row) if column in used] for row in rows]
     for row in rows:
         while row and not row[-1]:
             row.pop()
     while len(rows) > 2 and len(rows[0]) < 2 <= len(rows[-1]) and read_plain("".join(rows[0])) is None:
         rows = rows[1:]
     header, body = rows[0], rows[1:]
-    first_cells = [row[0] for row in body if row]
     if len(body) > 1 and all(len(row) == len(body) + 1 for row in body):
-        labels = header[-len(body) :]
-        if _is_header(header, body):
-            if sorted(labels) != sorted(first_cells):
-                raise InvalidInput(f"the header ({listed(labels)}) and first column ({listed(first_cells)}) must agree")
-            order = {label: position for position, label in enumerate(labels, 1)}
-            return Table([[row[order[label]] for label in first_cells] for row in body], first_cells)
+        top, side = header[-len(body) :], [row[0] for row in body]
+        spelled = str if sorted(top) == sorted(side) else str.casefold
+        agree = sorted(map(spelled, top)) == sorted(map(spelled, side))
+        if len(header) == len(body) or (len(header) == len(rows) and _is_corner(header[0], body, agree)):
+            if agree:
+                column = {spelled(label): position for position, label in enumerate(top, 1)}
+                return Table([[row[column[spelled(label)]] for label in side] for row in body], side)
+            if all(map(_is_word, top)):
+                raise InvalidInput(f"the header ({listed(top)}) and first column ({listed(side)}) must agree")
     if all(len(row) == len(body) for row in rows) and all(map(_is_word, header)):
         return Table(body, header)
     if all(len(row) == len(rows) + 1 and _is_word(row[0]) for row in rows):
@@ -99,12 +101,7 @@ def _is_word(cell: str) -> bool:
     return any(map(str.isalpha, cell)) and read_plain(cell) is None
 
 
-def _is_header(first: list[str], body: list[list[str]]) -> bool:
-    """Whether the first line names the columns, and is not a row of a symbolic matrix such as [q p; p q]."""
-    if len(first) == len(body):
-        return all(map(_is_word, first)) or sorted(first) == sorted(row[0] for row in body)
-    if len(first) != len(body) + 1:
-        return False
-    corner_is_title = _is_word(first[0]) and not re.match(r"[0-9(.]", first[0])
-    only_numbers_inside = all(read_plain(cell) is not None for row in body for cell in row[1:])
-    return not first[0] or (corner_is_title and only_numbers_inside and set(first[1:]) == {row[0] for row in body})
+def _is_corner(cell: str, body: list[list[str]], margins_agree: bool) -> bool:
+    """Whether the first cell heads the labels, and is not an entry of a symbolic matrix such as [r a b; a s c; ...]."""
+    only_numbers = all(read_plain(entry) is not None for row in body for entry in row[1:])
+    return not cell or (margins_agree and cell[0].isalpha() and (only_numbers or len(cell) > 3))

@@ -53,21 +53,24 @@ def sequences_in(given: Any, states: States = _NO_STATES) -> list[list[Label]]:
         raise InvalidInput(f"{quoted(given)} is not a sequence of states; write one like 'a b b a'")
     items = [line for line in given.splitlines() if line.strip()] if isinstance(given, str) else items_of(given)
     sequences = [_sequence(item, states) for item in items]
-    if all(len(sequence) == 1 for sequence in sequences) and not any(isinstance(item, list) for item in items):
+    bare = [
+        item for item, found in zip(items, sequences, strict=True) if len(found) == 1 and not isinstance(item, list)
+    ]
+    if len(bare) == len(items):
         return [[label for (label,) in sequences]]
+    if bare and not states:
+        raise InvalidInput(f"{quoted(bare[0])} may be a label in one sequence, or a whole sequence; give `states`")
     return sequences
 
 
 def _sequence(given: Any, states: States) -> list[Label]:
     if not isinstance(given, str):
         return items_of(given) if is_list(given) and states.find(given) is None else [given]
-    words = given.split()
     if states.find(given.strip()) is not None:
         return [given.strip()]
-    if all(states.find(word) is not None for word in words):
-        return words
-    if all(states.find(letter) is not None for letter in "".join(words)):
-        return list("".join(words))
-    if all(word[-1] in ",;" for word in words[:-1]):
-        return [word.strip() for word in re.split("[,;]", given.strip().strip(",;"))]
-    return words
+    if all(states.find(word) is not None for word in given.split()):
+        return given.split()
+    text = re.sub(r"\s*(->|→)\s*", ", ", unwrapped(given))
+    if all(word[-1] in ",;" for word in text.split()[:-1]):
+        return [word.strip().strip("\"'") for word in re.split("[,;]", text.strip(",; "))]
+    return text.split()

@@ -1,7 +1,7 @@
 """Any number or formula that a user can give, as an exact scalar."""
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -33,6 +33,7 @@ class Reader:
         self._region = region
         self._known = known
         self._sympy_symbols = dict(region.sympy_symbols)
+        self._names: set[str] = set()
         self._texts: dict[str, Scalar] = {}
         self.divisors: list[Scalar] = []
 
@@ -71,6 +72,8 @@ class Reader:
         """The conditions in text such as "0 < p < 1", or in a SymPy relation. A bare name states none."""
         if not isinstance(given, str) and not is_sympy(given):
             raise InvalidInput(f"{quoted(given)} is not a condition; write one like '0 < p < 1'")
+        if is_sympy(given) and given == True:  # noqa: E712  SymPy has settled it from the symbol's assumptions.
+            return []
         pending = [parse(given) if isinstance(given, str) else to_tree(given, self._sympy_symbols)]
         if pending[0].kind == "name":
             return []
@@ -90,6 +93,8 @@ class Reader:
 
     def region(self, positive: Iterable[Scalar] = ()) -> Region:
         """The region, taking in the symbols read since. A new one ranges over what keeps `positive` so."""
+        for name in sorted(self._names - self._region.symbols - self._sympy_symbols.keys()):
+            _refuse_joined_symbols(name, self._names | self._region.symbols)
         region = self._region.keeping_positive(value for value in positive if isinstance(value, RationalFunction))
         new = {name: given for name, given in self._sympy_symbols.items() if name not in region.sympy_symbols}
         if not new:
@@ -108,6 +113,8 @@ class Reader:
     def _from_text(self, text: str) -> Scalar:
         if not text:
             raise InvalidInput("the entry is empty; write 0 if it is zero")
+        if text.lower() == "n/a":
+            raise InvalidInput(f"{text} is not a number")
         number = read_plain(text)
         return self._from_tree(parse(text)) if number is None else number
 
@@ -129,8 +136,15 @@ class Reader:
         if name in _FUNCTIONS:
             raise InvalidInput(f"{name} is not supported; a formula may use + - * / and whole powers")
         if self._known is not None and name not in self._known:
+            _refuse_joined_symbols(name, self._known)
             raise unknown("symbol", name, sorted(self._known))
+        self._names.add(name)
         return symbol(name)
+
+
+def _refuse_joined_symbols(name: str, symbols: Set[str]) -> None:
+    if len(name) > 1 and set(name) <= symbols:
+        raise InvalidInput(f"{name} may be one symbol or a product; write {'*'.join(name)}, or choose another name")
 
 
 def _reads_as_shared_bounds(tree: Node) -> bool:

@@ -31,7 +31,8 @@ def to_tree(expression: Any, seen: dict[str, Any], depth: int = 0) -> Node:
     limits.NESTING.check(depth, "the formula")
     if expression.is_Symbol:
         name = symbol_name(expression.name)
-        seen.setdefault(name, expression)
+        if seen.setdefault(name, expression) != expression:
+            raise InvalidInput(f"two different SymPy symbols are both called {name}; use one, or rename one")
         return Node("name", (name,))
     if expression.is_Rational:
         return Node("number", (fmpq(expression.p, expression.q),))

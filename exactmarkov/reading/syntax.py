@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -36,6 +37,8 @@ def parse(text: str, start: str = "expression", shown: str = "") -> Node:
     """The tree of `text`. Messages quote `shown` instead, if the text is a rewriting of that."""
     limits.FORMULA_LENGTH.check(len(text), quoted(text))
     check_nesting(text)
+    if re.search(r"\.[0-9]*\([0-9]+\)", text):
+        raise InvalidInput(f"{quoted(text)} may be a repeating decimal or a product; write a fraction, or use *")
     from lark import UnexpectedInput
 
     spelled = plain_names(plain(text))
@@ -58,8 +61,8 @@ def _parser() -> Lark:
     return Lark.open("grammar.lark", __file__, parser="lalr", start=["expression", "query"], transformer=builder)
 
 
-class _Juxtaposed(Node):
-    """A product written without a sign. After a slash it has two readings."""
+class _Loose(Node):
+    """A product without a sign, or an `or`, not in brackets. After a slash, or beside a comma, it has two readings."""
 
 
 def _joined(kind: str, parts: list[Node]) -> Node:
@@ -72,8 +75,13 @@ class _Builder:
     def query(self, children: list[Any]) -> Node:
         return node(str(children[0]), *(part for part in children[1:] if part is not None))
 
+    def listing(self, children: list[Node]) -> Node:
+        if len(children) > 1 and any(isinstance(child, _Loose) and child.kind == "or" for child in children):
+            raise InvalidInput("a comma beside `or` has two readings; use brackets, as in (A or B), C")
+        return _joined("and", children)
+
     def any_of(self, children: list[Node]) -> Node:
-        return _joined("or", children)
+        return children[0] if len(children) == 1 else _Loose(*node("or", *children))
 
     def all_of(self, children: list[Node]) -> Node:
         return _joined("and", children)
@@ -102,7 +110,7 @@ class _Builder:
     def product(self, children: list[Any]) -> Node:
         factors = [children[0]]
         for operator, factor in zip(children[1::2], children[2::2], strict=True):
-            if operator == "/" and isinstance(factor, _Juxtaposed):
+            if operator == "/" and isinstance(factor, _Loose):
                 raise InvalidInput("a product after a slash, as in 1/2p, has two readings; write (1/2)p or 1/(2p)")
             factors.append(node("reciprocal", factor) if operator == "/" else factor)
         return _joined("product", factors)
@@ -112,7 +120,7 @@ class _Builder:
         return type(operand)(*node("negative", operand)) if children[0] == "-" else operand
 
     def juxtaposition(self, children: list[Node]) -> Node:
-        return children[0] if len(children) == 1 else _Juxtaposed(*node("product", *children))
+        return children[0] if len(children) == 1 else _Loose(*node("product", *children))
 
     def number(self, children: list[Any]) -> Node:
         return self.power([Node("number", (read_plain(str(children[0])),)), children[1]])

@@ -65,15 +65,30 @@ def test_the_audit_refuses_an_invented_row(last_row):
 
 
 @pytest.mark.parametrize(
-    "sequences", ["a b b", ["a b b"], ["a", "b", "b"], [["a", "b", "b"]], "a, b, b", "a\nb\nb", "abb"]
+    "sequences",
+    ["a b b", ["a b b"], ["a", "b", "b"], [["a", "b", "b"]], "a, b, b", "a\nb\nb", "[a, b, b]", "a -> b → b"],
 )
 def test_ways_to_write_a_sequence(sequences):
     assert em.Counts.from_sequences(sequences, states="a b").transition_counts() == [[0, 1], [0, 1]]
 
 
 @pytest.mark.parametrize(
+    ("sequences", "states", "message"),
+    [("1 2 12", [1, 2], "unknown state '12'"), (["very hot", "cold"], None, "give `states`"), ("abba", None, "spaces")],
+)
+def test_bad_sequences(sequences, states, message):
+    with pytest.raises(em.InvalidInput, match=message):
+        em.Counts.from_sequences(sequences, states)
+
+
+@pytest.mark.parametrize(
     ("matrix", "convention", "message"),
-    [([[3, 1], [2, 5]], None, "which way"), ([[3, -1], [2, 5]], "rows", "negative"), ("[a 1; 1 1]", "rows", "symbols")],
+    [
+        ([[3, 1], [2, 5]], None, "which way"),
+        ([[3, -1], [2, 5]], "rows", "negative"),
+        ("[a 1; 1 1]", "rows", "symbols"),
+        ("[1.200 15; 7 9]", "rows", "thousands"),
+    ],
 )
 def test_bad_tables(matrix, convention, message):
     with pytest.raises(em.InvalidInput, match=message):

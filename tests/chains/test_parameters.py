@@ -67,6 +67,24 @@ def test_symbols_without_conditions_keep_entries_positive():
         chain.substitute(a=2)
 
 
+def test_a_default_range_does_not_narrow_a_stated_one():
+    chain = em.Chain("[1-p p; p*q 1-p*q]", convention="rows", parameters="0 <= p <= 1")
+    assert chain.is_irreducible().witness["at"]["p"] == 0
+    assert em.Chain(chain.matrix).is_irreducible().extent == "partly"
+
+
+@pytest.mark.parametrize("entry", ["(1-p)^365", "p^100", "1e-9000*p", "(p^2 + p^61)/2"])
+def test_high_degrees_and_long_coefficients_are_decided(entry):
+    assert em.Chain(
+        [[entry, f"1 - {entry}"], ["1-(1-p)^60", "(1-p)^60"]], convention="rows", parameters="0<p<1"
+    ).is_regular()
+
+
+def test_what_fails_with_every_edge_needs_no_cases(monkeypatch):
+    monkeypatch.setattr(limits, "GRAPH_CASES", 1)
+    assert em.Chain("[1-a a; 0 1]", parameters="0 <= a <= 1").is_irreducible().extent == "nowhere"
+
+
 def test_equations_between_symbols():
     chain = em.Chain("[q p; 1/2 1/2]", parameters=["p + q = 1", "p > 0", "q > 0"])
     assert chain.substitute(q="1/4").matrix == [[0.25, 0.75], [0.5, 0.5]]
@@ -85,7 +103,9 @@ def test_substituting_a_formula_carries_the_conditions_over():
 
 def test_results_use_the_callers_own_symbols():
     a, b = sympy.symbols("a b", positive=True)
-    assert em.Chain(sympy.Matrix([[1 - a, a], [b, 1 - b]])).stationary_distribution()[0] == b / (a + b)
+    matrix = sympy.Matrix([[1 - a, a], [b, 1 - b]])
+    assert em.Chain(matrix).stationary_distribution()[0] == b / (a + b)
+    assert em.Chain(matrix, parameters=[a > 0, a <= 1]).graph_changes[0].where.symbols == {"a"}
 
 
 def test_symbols_named_like_sympy_builtins_are_plain_symbols():

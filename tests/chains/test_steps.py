@@ -21,7 +21,7 @@ events = st.recursive(
     atoms,
     lambda inner: st.one_of(
         st.builds(lambda a: (f"not ({a[0]})", lambda path: not a[1](path)), inner),
-        st.builds(lambda a, b: (f"({a[0]}), ({b[0]})", lambda path: a[1](path) and b[1](path)), inner, inner),
+        st.builds(lambda a, b: (f"(({a[0]}), ({b[0]}))", lambda path: a[1](path) and b[1](path)), inner, inner),
         st.builds(lambda a, b: (f"{a[0]} or {b[0]}", lambda path: a[1](path) or b[1](path)), inner, inner),
     ),
     max_leaves=4,
@@ -83,11 +83,20 @@ def test_expectations_use_labels_not_positions():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("P(X1 = 0)", "give `initial`"), ("P(X1 = 7 | X0 = 0)", "unknown state"), ("P(X1)", "compares states")],
+    [
+        ("P(X1 = 0)", "give `initial`"),
+        ("P(X1 = 7 | X0 = 0)", "unknown state"),
+        ("P(X1)", "compares states"),
+        ("P(X1 = 0 or X1 = 1, X2 = 0 | X0 = 0)", "two readings"),
+    ],
 )
 def test_unusable_queries(text, message):
     with pytest.raises(em.InvalidInput, match=message):
         em.Chain("[.8 .2; .3 .7]").ask(text)
+
+
+def test_no_start_is_needed_where_it_makes_no_difference():
+    assert em.Chain("[1/3 2/3; 1/3 2/3]").ask("E(X5)") == Fraction(2, 3)
 
 
 def test_symbolic_counts():

@@ -55,6 +55,7 @@ def test_one_bad_question_does_not_lose_the_others(run, tmp_path):
         (["[1 0; 0 1]", "stationary_distribution"], "does not exist"),
         (["[1-a a; 1 0]", "P(X2 = 1, X1 = 0, X3 = 0, X4 = 1 | X0 = 0)"], "a**2*(1 - a)"),
         (["[1-a a; b 1-b]", "stationary_distribution", "state=0", "at=a=1/4,b=1/2"], "2/3"),
+        (["[1-a a; b 1-b]", "return_time", "state=0", "--at", "a=1/4", "--at", "b=1/2"], "3/2"),
         (["[3 1; 1 5]", "estimate", "convention=columns", "--kind=counts"], [["3/4", "1/6"], ["1/4", "5/6"]]),
         ([EXAMPLES / "weather.toml", "return_time", "state=rain"], "5/2"),
     ],

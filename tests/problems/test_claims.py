@@ -50,6 +50,20 @@ def test_exceptions_list_poles_and_changes_of_the_graph(judged):
     assert sorted(report["exceptions"]) == ["p = 0", "p = 1", "p = 1/2"]
 
 
+def test_absence_has_exceptions_too(judged):
+    model = "matrix = '[1-p p; .5 .5]'\nparameters = ['0 <= p < 1']"
+    assert judged(model, "ask = 'fundamental_matrix'\nanswer = 'does not exist'")["exceptions"] == ["p = 0"]
+
+
+def test_a_file_can_stand_for_a_matrix_and_its_labels_count(judged, tmp_path):
+    (tmp_path / "m.csv").write_text(",rain,sun\nrain,.7,.3\nsun,.2,.8")
+    file = "{ file = 'm.csv' }"
+    assert judged(f"matrix = {file}", "ask = 'return_time'\nstate = 'rain'")["value"] == "5/2"
+    assert judged(WEATHER, f"ask = 'transition_matrix'\nanswer = {file}")["status"] == "holds"
+    assert judged(WEATHER, f"ask = 'is_reordering'\norder = 'rain sun'\nmatrix = {file}")["value"] is True
+    assert judged(WEATHER, f"ask = 'is_reordering'\norder = 'sun rain'\nmatrix = {file}")["status"] == "error"
+
+
 def test_a_wrong_formula_gets_a_counterexample_away_from_where_it_happens_to_be_right(judged):
     report = judged(RUIN, f"{WIN}\nanswer = 'p^2/(1-p+p^2) + (2p-1)(3p-1)(3p-2)/10^40'")
     assert report["status"] == "fails"
@@ -117,6 +131,7 @@ def test_a_wrong_figure_is_shown_the_equation_that_it_breaks(judged, model, ques
         (WEATHER, "ask = 'period'\nanswer = " + "[" * 100_000, "nesting"),
         (WEATHER, "ask = 'period'\n[[question]]\nid = 'q'\nask = 'period'", "used twice"),
         (WEATHER + "\nconvension = 'rows'", "ask = 'period'", "did you mean 'convention'"),
+        (WEATHER, "ask = 'stationary_distribution'\nanswer = '[3 2]/5'", "cannot read"),
         (RUIN, f"{WIN}\nanswer = 'q'", "unknown symbol 'q'"),
         (RUIN, f"{WIN}\nat = {{ p = 2 }}", "not allowed"),
         ("matrix = { file = 'absent.csv' }", "ask = 'period'", "absent.csv: cannot read the file"),

@@ -15,6 +15,7 @@ WEATHER = [[Fraction(4, 5), Fraction(1, 5)], [Fraction(3, 10), Fraction(7, 10)]]
         "from;été;rain\r\nété;0,8;0,2\r\nrain;0,3;0,7\r\n;;\r\n",
         "Weather,,\n\n,rain,été\nété,20%,80%\nrain,70%,30%",
         '"été","rain"\n"0.8","0.2"\n"0.3","0.7"',
+        "```\nstate,,ÉTÉ,RAIN\nété,,0.8,0.2\nrain,,0.3,0.7\n```",
         "été\t0.8\t0.2\nrain\t0.3\t0.7",
         "     été  rain\nété  0.8  0.2\nrain 0.3  0.7",
     ],

@@ -64,7 +64,22 @@ def test_a_float_stays_close_and_is_zero_only_if_it_was(number):
 
 @pytest.mark.parametrize(
     "text",
-    ["1/2p", "1/-2(p+1)", "1 1/2", "p²", "1,5", "sqrt(2)", "2^p", "0^-1", "p < 1", "__import__('os')", "p.x", ""],
+    [
+        "1/2p",
+        "1/-2(p+1)",
+        "1 1/2",
+        "0.1(6)",
+        "n/a",
+        "p²",
+        "1,5",
+        "sqrt(2)",
+        "2^p",
+        "0^-1",
+        "p < 1",
+        "__import__('os')",
+        "p.x",
+        "",
+    ],
 )
 def test_ambiguous_or_foreign_text_is_refused(text):
     with pytest.raises(em.InvalidInput):

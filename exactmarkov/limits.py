@@ -27,9 +27,12 @@ DEGREE = Limit(10_000, "for the degree of a matrix power or n-step law")
 MATRIX_ENTRIES = Limit(25_000_000, "entries in a dense matrix")
 STEPS = Limit(10**30, "steps")
 EVENT_BRANCHES = Limit(20_000, "partial outcomes of an event")
+TIED_PATHS = Limit(100_000, "most probable paths listed")
+SAMPLE_LENGTH = Limit(100_000_000, "steps in a sample")
 SHOWN_DIGITS = Limit(100_000, "significant digits")
 
-# Past these a question about parameters is undecided, not refused.
+# Past these a question is undecided, not refused.
 GRAPH_CASES = 2_500
 SOLVER_SECONDS = 5
 SOLVER_TERMS = 20_000
+EXTRA_BITS = 16_384

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple, Self
 
 from flint import fmpq
 
-from exactmarkov.domains.functions import ZERO, RationalFunction, Scalar
+from exactmarkov.domains.functions import ZERO, Scalar, symbols_in
+from exactmarkov.domains.reals import Real
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special, to_python, to_sympy, to_text
 from exactmarkov.errors import InvalidInput, listed
@@ -88,7 +90,7 @@ class Array:
 
         if numpy.dtype(dtype).kind == "O":
             return numpy.array(self.to_list(), dtype)
-        if any(isinstance(entry, RationalFunction) for entry in self.entries):
+        if symbols_in(self.entries):
             raise InvalidInput("symbols have no float value; substitute first, or pass dtype=object")
         return numpy.array(self.nested(lambda x: numpy.nan if x is Special.UNDETERMINED else self._public(x)), dtype)
 
@@ -123,7 +125,9 @@ class Array:
             top, bottom = entry.numerator, entry.denominator
             return str(top) if bottom == 1 else rf"{'-' * (top < 0)}\frac{{{abs(top)}}}{{{bottom}}}"
         if isinstance(entry, Special):
-            return r"\infty" if entry is Special.INFINITE else rf"\text{{{entry}}}"
+            return entry.value.replace("inf", r"\infty") if entry.value.endswith("inf") else rf"\text{{{entry}}}"
+        if isinstance(entry, Real):
+            return re.sub(r"e(.*)", r" \\cdot 10^{\1}", entry.to_text())
         import sympy
 
         return str(sympy.latex(self._public(entry)))
@@ -184,6 +188,7 @@ class Matrix(_Labelled):
     """An immutable table. Index it by `[row, column]` labels, or by `[row]` for a Vector; iterate over its rows."""
 
     convention: str = "rows"
+    roles: tuple[str, str] = ("from", "to")  # Of the rows and the columns.
 
     @property
     def row_states(self) -> tuple[Label, ...]:
@@ -198,7 +203,7 @@ class Matrix(_Labelled):
         width = self.shape[1]
         entries = tuple(entry for column in range(width) for entry in self.entries[column::width])
         other = "columns" if self.convention == "rows" else "rows"
-        return replace(self, axes=self.axes[::-1], entries=entries, convention=other)
+        return replace(self, axes=self.axes[::-1], entries=entries, convention=other, roles=self.roles[::-1])
 
     def entry_labels(self) -> Iterator[tuple[Label, ...]]:
         return (pair if self.convention == "rows" else pair[::-1] for pair in product(*self.axes))

@@ -10,6 +10,7 @@ from flint import fmpq
 
 from exactmarkov.domains.conditions import Condition, Irrational, Point, describe
 from exactmarkov.domains.functions import ZERO, RationalFunction
+from exactmarkov.domains.reals import Real
 from exactmarkov.domains.region import Exclusion, Region
 from exactmarkov.domains.scalars import Special, Symbols, to_python
 from exactmarkov.errors import Undecided
@@ -92,7 +93,7 @@ def converted(facts: Any, convert: Callable[[Any], Any]) -> Any:
         return [converted(value, convert) for value in facts]
     if isinstance(facts, Irrational):
         return str(facts)
-    return convert(facts) if isinstance(facts, fmpq | RationalFunction | Special) else facts
+    return convert(facts) if isinstance(facts, fmpq | RationalFunction | Special | Real) else facts
 
 
 class Flaw(NamedTuple):
@@ -151,5 +152,5 @@ class _Search:
 def _up_to_the_first_certain(flaws: Iterable[Flaw]) -> Iterator[Flaw]:
     for flaw in flaws:
         yield flaw
-        if not flaw.when.symbols and flaw.when.is_met({}):
+        if isinstance(flaw.when.value, fmpq) and flaw.when.is_met({}):
             return

@@ -20,7 +20,7 @@ from exactmarkov.chains.stochastic import sign_flaws
 from exactmarkov.chains.validation import AMBIGUOUS
 from exactmarkov.domains.functions import ZERO
 from exactmarkov.domains.region import Region
-from exactmarkov.domains.scalars import Special
+from exactmarkov.domains.scalars import Special, brief
 from exactmarkov.errors import InvalidInput, Undefined, listed, located
 from exactmarkov.linalg.solver import Row, transposed
 from exactmarkov.reading.labels import read_states, sequences_in
@@ -175,8 +175,8 @@ class Counts:
 
 
 def _as_counts(table: Model) -> Model:
-    if table.region.symbols:
-        raise InvalidInput(f"counts are numbers, but this has the symbols {listed(sorted(table.region.symbols))}")
+    if table.formulas:
+        raise InvalidInput(f"counts are rational numbers, not symbols such as {listed(map(brief, table.formulas))}")
     if None in table.rows:
         raise InvalidInput(f"a count cannot be {Special.UNDETERMINED}; write 0 if nothing was observed")
     for flaw in sign_flaws(table):

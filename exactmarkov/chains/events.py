@@ -68,6 +68,8 @@ def observed(tree: Node, time: int, state: int, states: States) -> Node:
     if kind in RELATIONS:
         return TRUE if sign(values[0] - values[1]) in RELATIONS[kind] else FALSE
     value = Node("number", (1 - values[0] if kind == "not" else apply(kind, values),))
+    if not isinstance(value.parts[0], fmpq):
+        raise InvalidInput("a query may use + - * / and whole powers, but no other functions")
     return Node(kind, (value, *pending)) if pending else value
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from exactmarkov.chains.model import Model
-from exactmarkov.domains.conditions import Condition
-from exactmarkov.domains.functions import ONE, ZERO, RationalFunction, denominator_of
+from exactmarkov.domains.conditions import Condition, undefined_when
+from exactmarkov.domains.functions import ONE, ZERO, RationalFunction
 from exactmarkov.domains.scalars import as_written, brief
 from exactmarkov.verdict import Flaw, Verdict, decide
 
@@ -54,7 +54,7 @@ def sign_flaws(model: Model) -> Iterator[Flaw]:
             if isinstance(entry, RationalFunction):
                 if entry not in seen:
                     seen.add(entry)
-                    yield _entry_flaw(model, i, j, "can be undefined", Condition(denominator_of(entry), "="))
+                    yield from (_entry_flaw(model, i, j, "can be undefined", when) for when in undefined_when(entry))
                     yield _entry_flaw(model, i, j, "can be negative", Condition(entry, "<"))
             elif entry < ZERO:
                 yield _entry_flaw(model, i, j, "is negative", Condition(entry, "<"))

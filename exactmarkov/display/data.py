@@ -6,7 +6,8 @@ from typing import Any
 from flint import fmpq
 
 from exactmarkov.domains.functions import RationalFunction
-from exactmarkov.domains.scalars import Entry, Special, to_decimal, to_text
+from exactmarkov.domains.rationals import to_decimal
+from exactmarkov.domains.scalars import Entry, Special, to_text
 from exactmarkov.problems.answers import Answer
 from exactmarkov.values import Array
 from exactmarkov.verdict import Verdict

@@ -7,7 +7,8 @@ from typing import Any
 
 from flint import fmpq
 
-from exactmarkov.domains.scalars import Entry, to_decimal, to_text
+from exactmarkov.domains.rationals import to_decimal
+from exactmarkov.domains.scalars import Entry, to_text
 from exactmarkov.errors import shortened
 from exactmarkov.problems.answers import Answer
 from exactmarkov.problems.problem import Question

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
 
-from exactmarkov.domains.functions import RationalFunction, Scalar, as_scalar, substitute
+from exactmarkov.domains.functions import RationalFunction, Scalar, as_scalar, atoms_in, denominator_of, substitute
 from exactmarkov.domains.scalars import to_text
 
 Signs: TypeAlias = frozenset[int]
@@ -76,6 +76,14 @@ class Condition(NamedTuple):
         scale = left.leading_coefficient() if len(left) == 1 else 1
         sides = [to_text(as_scalar(side) / fmpq(scale)) for side in (left, left - top)]
         return f" {_RELATION_OF[signs]} ".join(sides)
+
+
+def undefined_when(value: Scalar) -> list[Condition]:
+    """Conditions of which one is met wherever the formula has no real value."""
+    atoms = atoms_in([value]).values()
+    poles = [Condition(denominator_of(each), "=") for each in (value, *(atom.argument for atom in atoms))]
+    limited = {"log": "<=", "sqrt": "<"}
+    return poles + [Condition(atom.argument, limited[atom.function]) for atom in atoms if atom.function in limited]
 
 
 def rational_part(point: Point) -> dict[str, fmpq]:

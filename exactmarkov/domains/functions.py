@@ -6,10 +6,10 @@ reduces to a constant becomes a rational, so equal scalars always have the same 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from math import prod
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
@@ -41,6 +41,13 @@ class RationalFunction:
 
     @cached_property
     def symbols(self) -> frozenset[str]:
+        """The free symbols, those inside atoms included."""
+        inside = symbols_in(ATOMS[name].argument for name in self.generators if name in ATOMS)
+        return inside.union(name for name in self.generators if name not in ATOMS)
+
+    @cached_property
+    def generators(self) -> frozenset[str]:
+        """The symbols and atoms that the polynomials use."""
         degrees = zip(self.numerator.degrees(), self.denominator.degrees(), strict=True)
         names = self.numerator.context().names()
         return frozenset(name for name, pair in zip(names, degrees, strict=True) if any(pair))
@@ -61,7 +68,7 @@ class RationalFunction:
 
     def __reduce__(self) -> tuple[object, ...]:
         names = self.numerator.context().names()
-        return _unpickle, (names, self.numerator.to_dict(), self.denominator.to_dict())
+        return _unpickle, (names, atoms_in([self]), self.numerator.to_dict(), self.denominator.to_dict())
 
     def __neg__(self) -> RationalFunction:
         return RationalFunction(-self.numerator, self.denominator)
@@ -108,6 +115,27 @@ class RationalFunction:
 
 
 Scalar: TypeAlias = fmpq | RationalFunction
+
+
+class Atom(NamedTuple):
+    """A generator that stands for a call such as exp(t). See elementary.py."""
+
+    function: str
+    argument: Scalar
+    call: Callable[[str, Scalar], Scalar]  # Makes the call anew, once the argument has changed.
+
+
+ATOMS: dict[str, Atom] = {}  # By name. A name is the call's text, so it can mean nothing else.
+
+
+def atoms_in(values: Iterable[object]) -> dict[str, Atom]:
+    """The atoms in the values, and those inside their arguments."""
+    found = {name: ATOMS[name] for name in sorted(generators_in(values)) if name in ATOMS} if ATOMS else {}
+    return found and atoms_in(atom.argument for atom in found.values()) | found
+
+
+def generators_in(values: Iterable[object]) -> frozenset[str]:
+    return frozenset().union(*(value.generators for value in values if isinstance(value, RationalFunction)))
 
 
 def symbol(name: str) -> RationalFunction:
@@ -158,8 +186,11 @@ def denominator_of(value: Scalar) -> Scalar:
 
 def substitute(value: Scalar, at: Mapping[str, Scalar]) -> Scalar:
     """`value` with symbols replaced. Raises ZeroDivisionError at a pole."""
-    if not isinstance(value, RationalFunction) or value.symbols.isdisjoint(at):
+    if not isinstance(value, RationalFunction) or (value.symbols | value.generators).isdisjoint(at):
         return value
+    inside = {name: ATOMS[name] for name in value.generators if name in ATOMS and name not in at}
+    if inside:
+        at = {**at, **{name: call(function, substitute(x, at)) for name, (function, x, call) in inside.items()}}
     return _substitute_polynomial(value.numerator, at) / _substitute_polynomial(value.denominator, at)
 
 
@@ -187,5 +218,6 @@ def _from_coprime(top: fmpz_mpoly, bottom: fmpz_mpoly) -> Scalar:
     return RationalFunction(top, bottom) if bottom.leading_coefficient() > 0 else RationalFunction(-top, -bottom)
 
 
-def _unpickle(names: tuple[str, ...], *parts: dict[tuple[int, ...], fmpz]) -> RationalFunction:
+def _unpickle(names: tuple[str, ...], atoms: dict[str, Atom], *parts: dict[tuple[int, ...], fmpz]) -> RationalFunction:
+    ATOMS.update(atoms)
     return RationalFunction(*map(polynomial_ring(names).from_dict, parts))

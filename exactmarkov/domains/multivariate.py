@@ -16,7 +16,7 @@ _TRIES = 40
 
 def find_point(names: Sequence[str], conditions: Sequence[Condition]) -> Point | None:
     """A point that meets every condition; None if there is none. Raises Undecided rather than guess."""
-    for attempt, point in enumerate(_simple_points(names)):
+    for attempt, point in enumerate(simple_points(names)):
         if all(condition.is_met(point) for condition in reversed(conditions)):
             return point
         if attempt == 0 and _signs_conflict(conditions):
@@ -27,7 +27,7 @@ def find_point(names: Sequence[str], conditions: Sequence[Condition]) -> Point |
     return found
 
 
-def _simple_points(names: Sequence[str]) -> Iterator[dict[str, fmpq]]:
+def simple_points(names: Sequence[str]) -> Iterator[dict[str, fmpq]]:
     """Short fractions, mostly small enough to be the probabilities of one row."""
     random = Random(0)
     for attempt in range(_TRIES):

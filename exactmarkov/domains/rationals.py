@@ -1,4 +1,4 @@
-"""Rationals at the edges: the simplest one in an interval, the one a float stands for, and Python's Fraction."""
+"""Rationals at the edges: the simplest one in an interval, the one a float stands for, Fractions and decimals."""
 
 import numbers
 from fractions import Fraction
@@ -47,3 +47,23 @@ def to_fraction(value: fmpq) -> Fraction:
     # Given a Rational, Fraction trusts it to be reduced and skips a gcd that is slow on long numbers.
     reduced: Any = _LowestTerms(int(value.numerator), int(value.denominator))
     return Fraction(reduced)
+
+
+def to_decimal(value: fmpq, digits: int, power: int = 0) -> str:
+    """value·10^power, rounded to `digits` significant digits; trailing zeros go only if it is exact."""
+    if not value:
+        return "0"
+    size = abs(value)
+    exponent = len(str(size.numerator)) - len(str(size.denominator))
+    exponent -= size < fmpq(10) ** exponent
+    scaled = size * fmpq(10) ** (digits - 1 - exponent)
+    figures = str((scaled + fmpq(1, 2)).floor())
+    exponent += len(figures) - digits + power
+    figures = figures[:digits].rstrip("0") if scaled.denominator == 1 else figures[:digits]
+    if not -7 < exponent < digits:
+        text = f"{figures[0]}.{figures[1:]}".rstrip(".") + f"e{exponent}"
+    elif exponent < 0:
+        text = "0." + "0" * (-exponent - 1) + figures
+    else:
+        text = f"{figures[: exponent + 1].ljust(exponent + 1, '0')}.{figures[exponent + 1 :]}".rstrip(".")
+    return "-" + text if value < 0 else text

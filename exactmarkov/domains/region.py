@@ -15,6 +15,7 @@ from exactmarkov.domains.functions import (
     RationalFunction,
     Scalar,
     as_scalar,
+    atoms_in,
     denominator_of,
     substitute,
     symbol,
@@ -176,7 +177,8 @@ def _solved(condition: Condition) -> tuple[str, Scalar] | None:
     value = condition.value
     if condition.relation != "=" or not isinstance(value, RationalFunction) or not value.denominator.is_constant():
         return None
-    for name in sorted(value.symbols, reverse=True):
+    inside_atoms = symbols_in(atom.argument for atom in atoms_in([value]).values())
+    for name in sorted(value.symbols - inside_atoms, reverse=True):
         slope = as_scalar(value.numerator.derivative(name))
         if isinstance(slope, fmpq):
             return name, symbol(name) - as_scalar(value.numerator) / slope
@@ -196,8 +198,10 @@ def _independent_groups(conditions: Iterable[Condition]) -> list[tuple[Condition
 
 @lru_cache(maxsize=1024)
 def _find(group: tuple[Condition, ...]) -> Point | None:
-    from exactmarkov.domains import multivariate, univariate
+    from exactmarkov.domains import multivariate, transcendental, univariate
 
+    if atoms_in(condition.value for condition in group):
+        return transcendental.find_point(group, Region().find)
     names = sorted(symbols_in(condition.value for condition in group))
     if len(names) > 1:
         return multivariate.find_point(names, group)

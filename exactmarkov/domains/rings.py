@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq
 
-from exactmarkov.domains.functions import Scalar, in_ring, multiply, polynomial_ring, quotient, symbols_in
+from exactmarkov.domains.functions import Scalar, generators_in, in_ring, multiply, polynomial_ring, quotient
 
 Element: TypeAlias = Any  # A FLINT integer or polynomial, as the ring has it.
 
@@ -16,7 +16,7 @@ class Ring:
     """The integers, or the integer polynomials in the symbols that the given scalars use."""
 
     def __init__(self, values: Iterable[Scalar]) -> None:
-        self.symbols = symbols_in(values)
+        self.symbols = generators_in(values)
         self._polynomials = polynomial_ring(self.symbols) if self.symbols else None
         self.one: Element = self._polynomials.constant(1) if self._polynomials else fmpq(1).numerator
         self.zero: Element = self.one * 0

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpz, fmpz_mpoly
 
-from exactmarkov.domains.functions import RationalFunction, Scalar, factors
-from exactmarkov.domains.rationals import to_fraction
+from exactmarkov.domains.functions import ATOMS, RationalFunction, Scalar, factors
+from exactmarkov.domains.rationals import to_decimal, to_fraction
+from exactmarkov.domains.reals import Real
 from exactmarkov.errors import shortened
 
 _MOST_TERMS_TO_FACTOR = 60
@@ -19,6 +20,7 @@ class Special(Enum):
     """Answers that are not numbers."""
 
     INFINITE = "inf"
+    MINUS_INFINITE = "-inf"
     UNDETERMINED = "undetermined"
     NONEXISTENT = "does not exist"
 
@@ -28,13 +30,17 @@ class Special(Enum):
     __repr__ = __str__
 
 
-Entry: TypeAlias = Scalar | Special
+_INFINITIES = {Special.INFINITE: math.inf, Special.MINUS_INFINITE: -math.inf}
+
+Entry: TypeAlias = Scalar | Special | Real
 Symbols: TypeAlias = Mapping[str, Any]  # The caller's own SymPy symbols, by name.
 Factors: TypeAlias = list[tuple[fmpz_mpoly, int]]
 
 
 def to_text(value: Entry) -> str:
-    """The exact value, in a form that reads back as input."""
+    """The exact value, in a form that reads back as input; for a `Real`, its guaranteed digits."""
+    if isinstance(value, Real):
+        return value.to_text()
     if not isinstance(value, RationalFunction):
         return str(value)
     constant, top, bottom = _factored(value)
@@ -65,32 +71,14 @@ def operand(value: Entry) -> str:
     return text if text.replace(".", "").isalnum() else f"({text})"
 
 
-def to_decimal(value: fmpq, digits: int) -> str:
-    """The value correctly rounded to `digits` significant digits; trailing zeros go only if it is exact."""
-    if not value:
-        return "0"
-    size = abs(value)
-    exponent = len(str(size.numerator)) - len(str(size.denominator))
-    exponent -= size < fmpq(10) ** exponent
-    scaled = size * fmpq(10) ** (digits - 1 - exponent)
-    figures = str((scaled + fmpq(1, 2)).floor())
-    exponent += len(figures) - digits
-    figures = figures[:digits].rstrip("0") if scaled.denominator == 1 else figures[:digits]
-    if not -7 < exponent < digits:
-        text = f"{figures[0]}.{figures[1:]}".rstrip(".") + f"e{exponent}"
-    elif exponent < 0:
-        text = "0." + "0" * (-exponent - 1) + figures
-    else:
-        text = f"{figures[: exponent + 1].ljust(exponent + 1, '0')}.{figures[exponent + 1 :]}".rstrip(".")
-    return "-" + text if value < 0 else text
-
-
 def to_python(value: Entry, symbols: Symbols) -> Any:
-    """A Fraction, a SymPy expression, `math.inf`, or the marker of an undetermined entry."""
+    """A Fraction, a SymPy expression, an mpmath float, `math.inf`, or the marker of an undetermined entry."""
     if isinstance(value, fmpq):
         return to_fraction(value)
     if isinstance(value, Special):
-        return math.inf if value is Special.INFINITE else value
+        return _INFINITIES.get(value, value)
+    if isinstance(value, Real):
+        return value.to_mpmath()
     return to_sympy(value, symbols)
 
 
@@ -98,17 +86,28 @@ def to_sympy(value: Entry, symbols: Symbols) -> Any:
     import sympy
 
     if isinstance(value, Special):
-        return sympy.oo if value is Special.INFINITE else sympy.nan
+        return sympy.Float(_INFINITIES.get(value, math.nan))
+    if isinstance(value, Real):
+        return sympy.Float(value.to_mpmath(), value.digits)
     if isinstance(value, fmpq):
         return sympy.Rational(int(value.numerator), int(value.denominator))
     constant, top, bottom = _factored(value)
-    variables = tuple(symbols.get(name, sympy.Symbol(name)) for name in value.numerator.context().names())
+    variables = tuple(_sympy_generator(name, symbols) for name in value.numerator.context().names())
     parts = [
         _sympy_polynomial(tuple(factor.terms()), variables) ** (side * power)
         for side, found in ((1, top), (-1, bottom))
         for factor, power in found
     ]
     return sympy.Mul(to_sympy(constant, symbols), *parts)
+
+
+def _sympy_generator(name: str, symbols: Symbols) -> Any:
+    import sympy
+
+    if name not in ATOMS:
+        return symbols.get(name, sympy.Symbol(name))
+    function, argument, _ = ATOMS[name]
+    return sympy.pi if name == "pi" else getattr(sympy, function.replace("abs", "Abs"))(to_sympy(argument, symbols))
 
 
 @lru_cache(maxsize=4)  # The entries of a vector mostly share their denominator.
@@ -170,6 +169,6 @@ def _product_parts(constant: fmpz, found: Factors) -> list[str]:
     parts = [] if constant == 1 else [str(constant)]
     for factor, power in found:
         text = _polynomial_text(factor)
-        text = text if text.isidentifier() else f"({text})"
+        text = text if len(factor) == 1 and factor.total_degree() == 1 else f"({text})"
         parts.append(text if power == 1 else f"{text}^{power}")
     return parts

@@ -13,8 +13,7 @@ from flint import fmpq, fmpq_poly, fmpz_mpoly
 from exactmarkov import limits
 from exactmarkov.domains.conditions import Condition, Irrational, sign
 from exactmarkov.domains.functions import in_ring, polynomial_ring
-from exactmarkov.domains.rationals import simplest_between
-from exactmarkov.domains.scalars import to_decimal
+from exactmarkov.domains.rationals import simplest_between, to_decimal
 from exactmarkov.errors import Undecided
 
 Interval = tuple[fmpq, fmpq]  # Open.

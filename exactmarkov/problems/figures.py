@@ -12,8 +12,9 @@ from flint import fmpq
 from exactmarkov.api.arguments import cells_by_state
 from exactmarkov.domains.conditions import Condition, Point, describe
 from exactmarkov.domains.functions import ZERO, symbols_in
+from exactmarkov.domains.rationals import to_decimal
 from exactmarkov.domains.region import Region
-from exactmarkov.domains.scalars import Entry, Special, brief, to_decimal
+from exactmarkov.domains.scalars import Entry, Special, brief
 from exactmarkov.errors import Undecided, listed, located, shortened
 from exactmarkov.problems.refutation import Figure, broken_equation, value_at
 from exactmarkov.reading.layout import count_of, rows_of

@@ -9,11 +9,12 @@ from operator import add, mul
 from flint import fmpq
 
 from exactmarkov import limits
-from exactmarkov.domains.functions import ONE, RationalFunction, Scalar
+from exactmarkov.domains.elementary import FUNCTIONS, call
+from exactmarkov.domains.functions import ONE, RationalFunction, Scalar, symbol
 from exactmarkov.errors import InvalidInput
 from exactmarkov.reading.syntax import Node
 
-ARITHMETIC = frozenset({"sum", "product", "negative", "reciprocal", "power"})
+ARITHMETIC = frozenset({"sum", "product", "negative", "reciprocal", "power", *FUNCTIONS})
 _SUBJECT = "the formula"
 
 
@@ -33,6 +34,10 @@ def evaluate(tree: Node, value_of: Callable[[str], Scalar], divisors: list[Scala
 
 def apply(kind: str, values: Sequence[Scalar]) -> Scalar:
     """One arithmetic operation."""
+    if kind in FUNCTIONS:
+        if kind == "exp" and isinstance(values[0], fmpq):
+            limits.TYPED_DIGITS.check(abs(int(values[0].floor())) // 3, _SUBJECT)
+        return call(kind, values[0])
     if kind == "negative":
         return -values[0]
     if kind in ("reciprocal", "power"):
@@ -50,7 +55,11 @@ def apply(kind: str, values: Sequence[Scalar]) -> Scalar:
 
 def _power(base: Scalar, exponent: Scalar) -> Scalar:
     if not isinstance(exponent, fmpq) or exponent.denominator != 1:
-        raise InvalidInput("an exponent must be a whole number")
+        if base == symbol("e"):
+            raise InvalidInput("e is a symbol like any other; write exp(x) for the exponential")
+        if isinstance(exponent, fmpq) and exponent.denominator == 2:
+            return _power(call("sqrt", base), 2 * exponent)
+        return apply("exp", [exponent * call("log", base)])
     count = int(exponent.numerator)
     if not base and count < 0:
         raise InvalidInput("the formula divides by zero")

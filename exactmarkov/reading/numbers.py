@@ -39,10 +39,12 @@ def read_plain(text: str) -> fmpq | None:
     return None if found is None else _decimal(found).value
 
 
-def read_float(number: Any) -> fmpq:
+def read_float(number: Any, *, binary: bool = False) -> fmpq:
     """The number that a float's author meant: its printed decimal if short, else the simplest fraction near it."""
     if not isfinite(number):
         raise InvalidInput(f"{number} is not a finite number")
+    if binary:
+        return fmpq(*number.as_integer_ratio())
     digits, epsilon = _FLOAT_FORMATS[min(getattr(number, "itemsize", 8), 8)]
     text = str(number)
     printed = read_plain(text)

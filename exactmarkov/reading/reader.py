@@ -10,9 +10,10 @@ from typing import Any
 from flint import fmpq, fmpz
 
 from exactmarkov.domains.conditions import RELATIONS, Condition
-from exactmarkov.domains.functions import RationalFunction, Scalar, symbol
+from exactmarkov.domains.elementary import FUNCTIONS, call, without_squares
+from exactmarkov.domains.functions import ZERO, RationalFunction, Scalar, symbol
 from exactmarkov.domains.region import Region
-from exactmarkov.errors import InvalidInput, located, quoted, unknown
+from exactmarkov.errors import InvalidInput, listed, located, quoted, unknown
 from exactmarkov.reading.formulas import evaluate
 from exactmarkov.reading.numbers import is_float, read_float, read_plain
 from exactmarkov.reading.spelling import plain
@@ -20,18 +21,18 @@ from exactmarkov.reading.sympy_input import ASSUMPTIONS, is_sympy, to_tree
 from exactmarkov.reading.syntax import Node, parse
 
 _NOT_NUMBERS = frozenset({"nan", "na", "none", "null", "inf", "infinity", "oo", "true", "false", "undetermined"})
-_FUNCTIONS = frozenset({"sqrt", "exp", "log", "ln", "sin", "cos", "tan", "abs", "min", "max"})
+_OTHER_FUNCTIONS = frozenset({"min", "max", "log2", "log10", "sinh", "cosh", "tanh", "erf", "factorial", "floor"})
 
 
 class Reader:
     """Reads scalars for use on a region, and keeps what it learns about their symbols.
 
-    If `known` is given, no other symbols are accepted.
+    If `known` is given, no other symbols are accepted. With `binary`, a float is its exact binary value.
     """
 
-    def __init__(self, region: Region, known: frozenset[str] | None = None) -> None:
+    def __init__(self, region: Region, known: frozenset[str] | None = None, *, binary: bool = False) -> None:
         self._region = region
-        self._known = known
+        self._known, self._binary = known, binary
         self._sympy_symbols = dict(region.sympy_symbols)
         self._names: set[str] = set()
         self._texts: dict[str, Scalar] = {}
@@ -45,7 +46,7 @@ class Reader:
                 self._texts[cell] = self._from_text(plain(cell).strip())
             return self._texts[cell]
         if is_float(cell):
-            return read_float(cell)
+            return read_float(cell, binary=self._binary)
         if isinstance(cell, Decimal):
             return self.scalar(str(cell))
         if isinstance(cell, fmpq | fmpz):
@@ -120,7 +121,7 @@ class Reader:
 
     def _from_tree(self, tree: Node) -> Scalar:
         divisors: list[Scalar] = []
-        value = evaluate(tree, self._symbol, divisors)
+        value = without_squares(evaluate(tree, self._symbol, divisors))
         try:
             reduced = [self._region.reduce(divisor) for divisor in divisors]
             if all(reduced):
@@ -133,8 +134,12 @@ class Reader:
     def _symbol(self, name: str) -> Scalar:
         if name.lower() in _NOT_NUMBERS:
             raise InvalidInput(f"{name} is not a finite number")
-        if name in _FUNCTIONS:
-            raise InvalidInput(f"{name} is not supported; a formula may use + - * / and whole powers")
+        if name in (*FUNCTIONS, "ln", "tan"):
+            raise InvalidInput(f"{name} is a function; write {name}(x), and its square as {name}(x)^2")
+        if name in _OTHER_FUNCTIONS:
+            raise InvalidInput(f"{name} is not supported; the functions are {listed(FUNCTIONS)}")
+        if name == "pi":
+            return call("pi", ZERO)
         if self._known is not None and name not in self._known:
             _refuse_joined_symbols(name, self._known)
             raise unknown("symbol", name, sorted(self._known))

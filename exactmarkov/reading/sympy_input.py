@@ -11,7 +11,8 @@ from exactmarkov.reading.numbers import read_float, read_plain
 from exactmarkov.reading.spelling import plain_names
 from exactmarkov.reading.syntax import Node, node
 
-_KINDS = {"Add": "sum", "Mul": "product", "Pow": "power", "And": "and"}
+_KINDS = {"Add": "sum", "Mul": "product", "Pow": "power", "And": "and", "Abs": "abs"}
+_KINDS |= {name: name for name in ("exp", "log", "sin", "cos")}
 ASSUMPTIONS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
 
 
@@ -36,11 +37,13 @@ def to_tree(expression: Any, seen: dict[str, Any], depth: int = 0) -> Node:
         return Node("name", (name,))
     if expression.is_Rational:
         return Node("number", (fmpq(expression.p, expression.q),))
+    if expression.is_NumberSymbol and str(expression) in ("pi", "E"):
+        return Node("name", ("pi",)) if str(expression) == "pi" else node("exp", Node("number", (fmpq(1),)))
     if expression.is_Float:
         double = float(expression)
         is_double = type(expression)(double) == expression and double
         return Node("number", (read_float(double) if is_double else read_plain(str(expression)),))
     kind = expression.rel_op.replace("==", "=") if expression.is_Relational else _KINDS.get(type(expression).__name__)
     if kind is None:
-        raise InvalidInput(f"{shortened(str(expression))} is not a rational number or a rational function of symbols")
+        raise InvalidInput(f"{shortened(str(expression))} is not a real number or a supported formula")
     return node(kind, *(to_tree(part, seen, depth + 1) for part in expression.args))

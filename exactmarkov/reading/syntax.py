@@ -19,7 +19,8 @@ class Node(NamedTuple):
     """`kind` applied to `parts`.
 
     The leaves `number`, `name` and `label` hold one value. The other kinds hold nodes: `sum`, `product`, `negative`,
-    `reciprocal`, `power`, `and`, `or`, `not`, a relation such as `<=`, and the name of a query such as `P`.
+    `reciprocal`, `power`, a function such as `exp`, `and`, `or`, `not`, a relation such as `<=`,
+    and the name of a query such as `P`.
     """
 
     kind: str
@@ -127,6 +128,12 @@ class _Builder:
 
     def power(self, children: list[Any]) -> Node:
         return _joined("power", [part for part in children if part is not None])
+
+    def call(self, children: list[Any]) -> Node:
+        function, argument = str(children[0]), Node(*children[1])
+        if function == "tan":
+            return node("product", node("sin", argument), node("reciprocal", node("cos", argument)))
+        return node("log" if function == "ln" else function, argument)
 
     def name(self, children: list[str]) -> Node:
         return Node("name", (str(children[0]),))

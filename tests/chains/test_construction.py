@@ -67,7 +67,7 @@ def test_the_convention_is_inferred_only_when_there_is_one_reading():
         ([[float("nan"), 1], [0, 1]], {}, "row 1, column 1: nan is not a finite number"),
         ("[1-NaN NaN; 0 1]", {}, "not a finite number"),
         ([[True, False], [0, 1]], {}, "not a number"),
-        ([[sympy.sqrt(2) / 2, 0], [0, 1]], {}, "whole number"),
+        ([[sympy.sqrt(2) / 2, 0], [0, 1]], {}, "sums to"),
         ("[1/0 0; 0 1]", {}, "divides by zero"),
         ("[q p; p q]", {}, r"add 'p \+ q = 1'"),
         ("[1-p p; 0 1]", {"parameters": "p > 0"}, "can be negative. Take p = "),

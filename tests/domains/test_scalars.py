@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactmarkov.domains.functions import as_scalar, factors, symbol
-from exactmarkov.domains.rationals import simplest_between
+from exactmarkov.domains.rationals import simplest_between, to_decimal
 from exactmarkov.domains.region import Region
-from exactmarkov.domains.scalars import to_decimal, to_sympy, to_text
+from exactmarkov.domains.scalars import to_sympy, to_text
 from exactmarkov.reading.reader import Reader
 
 

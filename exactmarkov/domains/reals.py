@@ -1,0 +1,109 @@
+"""Real numbers that have no exact form here, known by enclosures that can be made as tight as needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from flint import arb, fmpq
+
+from exactmarkov import limits
+from exactmarkov.domains.arithmetic import balls
+from exactmarkov.domains.functions import Scalar
+from exactmarkov.domains.rationals import to_decimal
+from exactmarkov.errors import Undecided
+
+USUAL_DIGITS = 30
+_GUARD_BITS = 40
+
+
+def bits_for(digits: int) -> int:
+    return digits * 10 // 3 + _GUARD_BITS
+
+
+def rising_precisions(digits: int = USUAL_DIGITS) -> Iterator[int]:
+    first = bits_for(digits)
+    extra = 0
+    while extra <= limits.EXTRA_BITS:
+        yield first + extra
+        extra = max(4 * extra, 256)
+
+
+def exact_value(number: arb) -> fmpq:
+    """A ball's midpoint."""
+    mantissa, exponent = number.mid().man_exp()
+    limits.DIGITS.check(abs(int(exponent)) * 3 // 10, "a number this large or small, written out,")
+    return mantissa * fmpq(2) ** int(exponent)
+
+
+@dataclass(frozen=True, eq=False)
+class Real:
+    """`enclose(bits)` is a ball that holds the number. `exact`, if given, is the number as a formula."""
+
+    enclose: Callable[[int], arb]
+    digits: int = USUAL_DIGITS
+    exact: Callable[[], Scalar] | None = None
+
+    def accurate(self, digits: int) -> arb:
+        """An enclosure whose midpoint is right to that many digits, with some to spare."""
+        for bits in rising_precisions(digits):
+            ball = self.enclose(bits)
+            if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() >= bits_for(digits) - _GUARD_BITS + 8):
+                return ball
+        raise Undecided(f"no digit of this value could be guaranteed with {limits.EXTRA_BITS:,} extra bits")
+
+    def to_text(self, digits: int | None = None) -> str:
+        """The value correctly rounded. One that seems to be exactly halfway may be rounded either way."""
+        digits = digits or self.digits
+        for spare in (0, 20, 200):
+            texts = _ends_as_decimals(self.accurate(digits + spare), digits, bits_for(digits + spare))
+            if texts[0] == texts[1]:
+                break
+        return texts[0]
+
+    def to_mpmath(self) -> Any:
+        """An `mpmath.mpf` that keeps, and prints, the guaranteed digits whatever mpmath's own precision is."""
+        return _mpf_type().of(self.accurate(self.digits), self.digits)
+
+
+def log_of(positive: fmpq, bits: int) -> arb:
+    """The logarithm to full relative precision, even near 1."""
+    with balls(bits):
+        return arb(positive - 1).log1p() if fmpq(1, 2) < positive < 2 else arb(positive).log()
+
+
+def _ends_as_decimals(ball: arb, digits: int, bits: int) -> list[str]:
+    if ball.is_zero():
+        return ["0", "0"]
+    with balls(bits + 64):
+        # The power of ten is taken out first, so that 1e-100000000 is never written out.
+        power = int(exact_value(abs(ball).log() / arb(10).log()).floor())
+        scaled = ball / arb(10) ** power
+        return [to_decimal(exact_value(end), digits, power) for end in (scaled.lower(), scaled.upper())]
+
+
+@cache
+def _mpf_type() -> Any:
+    import mpmath
+
+    class mpf(mpmath.mpf):  # type: ignore[misc]
+        digits: int
+
+        @classmethod
+        def of(cls, ball: arb, digits: int) -> Any:
+            number = cls(0)
+            number._mpf_, number.digits = mpmath.libmp.from_man_exp(*map(int, ball.mid().man_exp())), digits
+            return number
+
+        def __str__(self) -> str:
+            return str(mpmath.nstr(self, self.digits))
+
+        def __repr__(self) -> str:
+            return f"mpf('{self}')"
+
+        def __reduce__(self) -> tuple[Any, ...]:
+            return mpmath.mpf, (0,), self.__getstate__()
+
+    return mpf

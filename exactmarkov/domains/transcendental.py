@@ -1,0 +1,120 @@
+"""Conditions whose formulas hold atoms such as exp(t).
+
+A point is accepted only if balls prove that it meets them. That there is none is proved on a relaxation, in which
+each atom is a new symbol bound by a few true facts. What falls between is undecided.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+
+from flint import fmpq
+
+from exactmarkov import limits
+from exactmarkov.domains.arithmetic import balls
+from exactmarkov.domains.conditions import Condition, Point, rational_part, sign
+from exactmarkov.domains.elementary import call, without_squares
+from exactmarkov.domains.functions import ATOMS, ONE, ZERO, Scalar, atoms_in, substitute, symbol, symbols_in
+from exactmarkov.domains.multivariate import simple_points
+from exactmarkov.domains.reals import rising_precisions
+from exactmarkov.domains.scalars import brief
+from exactmarkov.errors import InvalidInput, Undecided, listed, shortened
+
+Finder = Callable[..., Point | None]  # For conditions without atoms.
+
+
+def sign_of(constant: Scalar) -> int:
+    """The sign of a formula without symbols. Raises Undecided if it seems to be zero and cannot be shown so."""
+    constant = without_squares(constant)
+    if isinstance(constant, fmpq):
+        return sign(constant)
+    for attempt, bits in enumerate(rising_precisions(10)):
+        with balls(bits) as arithmetic:
+            ball = arithmetic.lift(constant)
+        if ball > 0 or ball < 0:
+            return 1 if ball > 0 else -1
+        if attempt == 1 and _logs_cancel(constant):
+            return 0
+    raise Undecided(f"{brief(constant)} is too near 0 for its sign to be known")
+
+
+def find_point(conditions: Sequence[Condition], find_plain: Finder) -> Point | None:
+    names = sorted(symbols_in(condition.value for condition in conditions))
+    if not names:
+        return {} if all(sign_of(condition.value) in condition.signs for condition in conditions) else None
+    candidates = _candidates(names)
+    first = next((point for point in islice(candidates, 2) if _proved_at(point, conditions)), None)
+    if first is not None:
+        return first
+    relaxed = _relaxed_point(conditions, _facts(conditions, find_plain), find_plain)
+    if relaxed is None:
+        return None
+    plain = find_plain(*(condition for condition in conditions if not atoms_in([condition.value]))) or {}
+    hints = ({name: rational_part(point).get(name, ONE) for name in names} for point in (plain, relaxed))
+    for point in chain(candidates, hints):
+        if _proved_at(point, conditions):
+            return point
+    raise Undecided(f"it is not known whether the parameters allow {shortened(listed(conditions[::-1], 3), 200)}")
+
+
+def _candidates(names: Sequence[str]) -> Iterator[dict[str, fmpq]]:
+    for scale, shift in ((1, 0), (0, 0), (-1, 0), (1, 1), (4, 0), (-4, 0)):
+        for point in islice(simple_points(names), 12 if scale else 1):
+            yield {name: scale * value + shift for name, value in point.items()}
+
+
+def _proved_at(point: Mapping[str, fmpq], conditions: Sequence[Condition]) -> bool:
+    try:
+        return all(sign_of(substitute(each.value, point)) in each.signs for each in reversed(conditions))
+    except (ZeroDivisionError, InvalidInput, Undecided):
+        return False
+
+
+def _relaxed_point(conditions: Sequence[Condition], facts: Sequence[Condition], find_plain: Finder) -> Point | None:
+    everything = [*facts, *conditions]
+    names = sorted(atoms_in(condition.value for condition in everything))
+    renamed: dict[str, Scalar] = {name: symbol(f"_{number}") for number, name in enumerate(names)}
+    return find_plain(*(Condition(substitute(value, renamed), relation) for value, relation in everything))
+
+
+def _facts(conditions: Sequence[Condition], find_plain: Finder) -> list[Condition]:
+    """What is true of each atom wherever it is defined and the conditions hold."""
+    pi = call("pi", ZERO)
+    about_pi = [Condition(pi - fmpq(314159265, 10**8), ">"), Condition(pi - fmpq(314159266, 10**8), "<")]
+    ranges = [condition for condition in conditions if atoms_in([condition.value]).keys() <= {"pi"}]
+
+    def within(value: Scalar, low: Scalar | None, high: Scalar | None) -> bool:
+        outside = (Condition(value - end, side) for end, side in ((low, "<="), (high, ">=")) if end is not None)
+        return all(_relaxed_point([*ranges, each], about_pi, find_plain) is None for each in outside)
+
+    facts = list(about_pi)
+    for name, (function, x, _) in atoms_in(condition.value for condition in conditions).items():
+        y = symbol(name)
+        if function in ("sqrt", "abs"):
+            facts += [Condition(y, ">="), Condition(y**2 - (x if function == "sqrt" else x**2), "=")]
+        elif function in ("exp", "log"):
+            small, large = (x, y) if function == "exp" else (y, x)
+            facts += [Condition(large, ">"), Condition(large - 1 - small, ">=")]
+            start = ZERO if function == "exp" else ONE
+            for relation, ends in ((">", (start, None)), ("<", (None, start))):
+                facts += [Condition(large - 1, relation), Condition(small, relation)] * within(x, *ends)
+        elif function in ("sin", "cos"):
+            sine, cosine = call("sin", x), call("cos", x)
+            facts.append(Condition(sine**2 + cosine**2 - 1, "="))
+            facts += [Condition(sine, ">")] * within(x, ZERO, pi) + [Condition(sine, "<")] * within(x, -pi, ZERO)
+            facts += [Condition(cosine, ">")] * within(x, -pi / 2, pi / 2)
+    return facts
+
+
+def _logs_cancel(constant: Scalar) -> bool:
+    """Whether this is a sum of multiples of logarithms of rationals, such as log(4) - 2 log(2), that is zero."""
+    if isinstance(constant, fmpq) or constant.numerator.total_degree() != 1:
+        return False
+    product = ONE
+    for powers, coefficient in constant.numerator.terms():
+        atom = ATOMS.get(constant.numerator.context().names()[powers.index(1)]) if any(powers) else None
+        if atom is None or atom.function != "log" or not isinstance(atom.argument, fmpq):
+            return False
+        if abs(coefficient) * atom.argument.height_bits() > 4 * limits.DIGITS.most:
+            return False
+        product *= atom.argument ** int(coefficient)
+    return product == 1

@@ -1,0 +1,46 @@
+"""How kernels are compiled and cached, and the types of their arguments."""
+
+from collections.abc import Callable
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.uint64]  # Unsigned, which spares numba its test for a negative index.
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"contract"},  # Fused multiply-add, and no other liberty.
+    "error_model": "numpy",
+    "nogil": True,
+    "_nrt": False,  # Kernels allocate nothing, so they need not count references to their arrays.
+}
+
+
+def _source_digest() -> str:
+    sources = sorted(file.read_bytes() for file in files(__package__).iterdir() if file.name.endswith(".py"))
+    return sha256(b"".join(sources)).hexdigest()[:12]
+
+
+_DIGEST = _source_digest()
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on its first call, and keep the code on disk if some cache folder is writable."""
+    # numba watches only the function's own file, and would serve stale code after a callee elsewhere changed.
+    # It names the cache after the function, so the name carries a digest of the whole package.
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A part of a kernel, which is not called from Python."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))

@@ -1,0 +1,187 @@
+"""The forward recursion on wide numbers. Run over the reversed data with the transposed matrix, it is the backward one.
+
+    predicted = joint · matrix        joint = predicted ∘ emission
+
+The product is taken in plain doubles on one common scale, where a far smaller entry of `joint` underflows. That loses
+under N² 2^-918, which cannot matter to a prediction of at least FLOOR. A smaller one is summed again in wide numbers.
+So every prediction keeps its relative accuracy, however small it is.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from exactmarkov.hmm.floats.compiling import Floats, Indices, inlined, kernel
+from exactmarkov.hmm.floats.panels import WIDTH, as_panels, padded, sum_product
+from exactmarkov.hmm.floats.weights import Weights, widened
+from exactmarkov.hmm.floats.wide import LOG_2, power_of_two, reduce_all, reduced
+
+LOW, HIGH = 2.0**-100, 2.0**100  # The common scale moves when the largest plain entry leaves this range.
+FLOOR = 2.0**-400
+_SPARSE = 64  # With under one entry in this many non-zero, the wide sums alone are faster than the plain product.
+
+# The rows of a pass's state. A wide vector takes two. The first entry of the last is the common scale's exponent.
+_PREDICTED, _JOINT, _PLAIN, _SCALE = 0, 2, 4, 5
+
+# What a pass does at each step t to its trail, two arrays [t][state] of fractions and exponents.
+KEEP_NOTHING = 0
+KEEP_LOG_LIKELIHOOD = 1  # In place of the first fraction.
+KEEP_JOINT = 2
+WEIGH_BACKWARDS = 3  # Take the steps in reverse, and multiply the trail by the prediction.
+
+
+class Transitions(NamedTuple):
+    """A matrix in plain doubles, and its non-zero entries by column in wide numbers."""
+
+    panels: Floats  # Empty for a sparse matrix.
+    starts: Indices  # Column j has the entries starts[j] to starts[j + 1].
+    sources: Indices
+    entries: Floats
+
+    @classmethod
+    def of(cls, matrix: Weights) -> "Transitions":
+        size = len(matrix.values)
+        targets, sources = np.nonzero(np.isfinite(matrix.logs).T)
+        return cls(
+            np.empty((0, size, WIDTH)) if len(sources) * _SPARSE < size * size else as_panels(matrix.values),
+            np.searchsorted(targets, np.arange(size + 1)).astype(np.uint64),
+            sources.astype(np.uint64),
+            widened(Weights(matrix.values[sources, targets], matrix.logs[sources, targets])),
+        )
+
+
+def starting_state(initial: Weights) -> Floats:
+    size = len(initial.values)
+    state = np.zeros((_SCALE + 1, padded(size)))
+    state[_PREDICTED : _PREDICTED + 2, :size] = widened(initial)
+    return state
+
+
+@kernel
+def advance(
+    panels: Floats,
+    starts: Indices,
+    sources: Indices,
+    entries: Floats,
+    emissions: Floats,
+    rows: Indices,
+    state: Floats,
+    is_start: bool,
+    task: int,
+    fractions: Floats,
+    exponents: Floats,
+    offset: int,
+) -> float:
+    """Take a step for each of the `rows` of the wide `emissions`, and return the log-likelihood so far.
+
+    `offset` is the time of the first row. The pass stops at an impossible observation, leaving the trail unfinished.
+    """
+    size = emissions.shape[2]
+    for step in range(len(rows)):
+        t = len(rows) - 1 - step if task == WEIGH_BACKWARDS else step
+        if step or not is_start:
+            _predict(panels, starts, sources, entries, state, size, step)
+        row = rows[t]
+        for i in range(size):
+            state[_JOINT, i] = state[_PREDICTED, i] * emissions[0, row, i]
+            state[_JOINT + 1, i] = state[_PREDICTED + 1, i] + emissions[1, row, i]
+        if not _flatten(state, size) and not _rescale(state, size):
+            return -math.inf
+        if task != KEEP_NOTHING:
+            _record(state, size, task, fractions[offset + t], exponents[offset + t])
+    return _log_likelihood(state, size)
+
+
+@inlined
+def _predict(
+    panels: Floats, starts: Indices, sources: Indices, entries: Floats, state: Floats, size: int, step: int
+) -> None:
+    sum_product(state[_PLAIN], panels, state[_PREDICTED], step)
+    is_sparse = is_any_small = len(panels) == 0
+    for j in range(size):
+        state[_PREDICTED + 1, j] = 0.0
+        is_any_small |= bool(state[_PREDICTED, j] < FLOOR)
+    if is_any_small:
+        reduce_all(state[_JOINT], state[_JOINT + 1], size)
+        for j in range(size):
+            if is_sparse or state[_PREDICTED, j] < FLOOR:
+                column = _wide_sum(state, sources, entries, starts[j], starts[j + 1])
+                state[_PREDICTED, j], state[_PREDICTED + 1, j] = column
+
+
+@inlined
+def _wide_sum(state: Floats, sources: Indices, entries: Floats, start: int, stop: int) -> tuple[float, float]:
+    """One prediction, summed on the scale of its own largest term."""
+    top = -math.inf
+    for k in range(start, stop):
+        top = max(top, state[_JOINT + 1, sources[k]] + entries[1, k])
+    if top == -math.inf:
+        return 1.0, top
+    total = 0.0
+    for k in range(start, stop):
+        i = sources[k]
+        total += state[_JOINT, i] * entries[0, k] * power_of_two(state[_JOINT + 1, i] + entries[1, k] - top)
+    return total, top
+
+
+@inlined
+def _flatten(state: Floats, size: int) -> bool:
+    """Write the joint vector in plain doubles, and say whether it is in range."""
+    reaches_low = passes_high = False
+    for i in range(size):
+        plain = state[_JOINT, i] * power_of_two(state[_JOINT + 1, i])
+        state[_PLAIN, i] = plain
+        reaches_low |= plain >= LOW
+        passes_high |= plain > HIGH
+    return reaches_low and not passes_high
+
+
+@inlined
+def _rescale(state: Floats, size: int) -> bool:
+    """Move the common scale to the largest entry of the joint vector. False if every entry is zero."""
+    top = reduce_all(state[_JOINT], state[_JOINT + 1], size)
+    if top == -math.inf:
+        return False
+    state[_SCALE, 0] += top
+    for i in range(size):
+        state[_JOINT + 1, i] -= top
+    return _flatten(state, size)
+
+
+@inlined
+def _record(state: Floats, size: int, task: int, fractions: Floats, exponents: Floats) -> None:
+    if task == KEEP_LOG_LIKELIHOOD:
+        fractions[0] = _log_likelihood(state, size)
+    elif task == KEEP_JOINT:
+        for i in range(size):
+            fractions[i] = state[_JOINT, i]
+            exponents[i] = state[_JOINT + 1, i]
+    else:
+        for i in range(size):
+            fractions[i] *= state[_PREDICTED, i]
+            exponents[i] += state[_PREDICTED + 1, i]
+
+
+@inlined
+def _log_likelihood(state: Floats, size: int) -> float:
+    total = 0.0
+    for i in range(size):
+        total += state[_PLAIN, i]
+    fraction, exponent = reduced(total, state[_SCALE, 0])
+    return math.log(fraction) + exponent * LOG_2
+
+
+@kernel
+def normalize(fractions: Floats, exponents: Floats) -> None:
+    """Divide each row of a trail by its sum, leaving plain doubles in place of the fractions."""
+    steps, size = fractions.shape
+    for t in range(steps):
+        top = reduce_all(fractions[t], exponents[t], size)
+        for i in range(size):
+            fractions[t, i] *= power_of_two(exponents[t, i] - top)
+        total = 0.0
+        for i in range(size):
+            total += fractions[t, i]
+        for i in range(size):
+            fractions[t, i] /= total

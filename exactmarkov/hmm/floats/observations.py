@@ -1,0 +1,86 @@
+"""What inference needs of an emission family, and the shapes in which observations may come."""
+
+from abc import ABC, abstractmethod
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactmarkov.errors import InvalidInput, quoted
+from exactmarkov.hmm.floats.compiling import Floats, Indices
+
+Run: TypeAlias = list[Any] | tuple[Any, ...] | NDArray[Any]  # Consecutive observations, not yet checked.
+Observations: TypeAlias = Run | str
+
+CHUNK_ENTRIES = 1 << 14  # Of a table of emissions: few enough to stay in the processor's cache.
+NESTED = (list, tuple, np.ndarray)
+
+
+class Refused(Exception):
+    """An observation cannot be used. Whoever cut the chunk knows its place in the sequence, and reports it."""
+
+    def __init__(self, index: int, reason: str) -> None:
+        self.index, self.reason = index, reason
+
+    def placed(self, sequence: Run, offset: int) -> InvalidInput:
+        value = sequence[offset + self.index]
+        shown = quoted(value.tolist() if isinstance(value, np.generic | np.ndarray) else value)
+        return InvalidInput(f"observation number {offset + self.index + 1}, {shown}, {self.reason}")
+
+
+class Family(ABC):
+    """An emission law for each state. A chunk of observations becomes a table [row][state] and a row for each."""
+
+    size = 0  # The number of states.
+    shape: tuple[int, ...] = ()  # Of one observation.
+
+    def require_size(self, size: int) -> None:
+        if self.size != size:
+            raise InvalidInput(f"the emissions are for {self.size} states, not {size}")
+
+    @abstractmethod
+    def chunk_length(self) -> int:
+        """How many observations to take at once."""
+
+    @abstractmethod
+    def log_table(self, chunk: Run) -> tuple[Floats, Indices]:
+        """The logarithms of the masses or densities. Raises Refused."""
+
+    @abstractmethod
+    def wide_table(self, chunk: Run) -> tuple[Floats, Indices]:
+        """The masses or densities as wide numbers. Raises Refused."""
+
+    def is_sequence(self, item: Any) -> bool:
+        """Whether `item` is a sequence of observations and cannot be a single one."""
+        if isinstance(item, str):
+            return not self.shape and len(item.split(maxsplit=1)) != 1
+        if not _is_nested(item):
+            return False
+        return not self.shape or len(item) == 0 or _is_nested(item[0])
+
+
+def _is_nested(item: object) -> bool:
+    return isinstance(item, NESTED) and getattr(item, "ndim", 1) > 0
+
+
+def as_run(observations: Observations) -> Run:
+    if type(observations) is np.ndarray and observations.ndim:
+        return observations
+    if isinstance(observations, str):
+        return observations.split()
+    if not _is_nested(observations):
+        raise InvalidInput(
+            f"observations must be a list, a tuple, an array or a space-separated string, not {quoted(observations)}"
+        )
+    if not isinstance(observations, np.ndarray):
+        return observations
+    if np.ma.is_masked(observations):
+        raise InvalidInput("some observations are masked; missing observations are not supported")
+    return np.asarray(observations)
+
+
+def holds_sequences(run: Run, family: Family) -> bool:
+    """Whether `run`, which cannot be read as one sequence, is several."""
+    if isinstance(run, np.ndarray) and run.dtype.kind not in "OUT":
+        return run.ndim == len(family.shape) + 2
+    return all(isinstance(item, str) or _is_nested(item) for item in run) and any(map(family.is_sequence, run))

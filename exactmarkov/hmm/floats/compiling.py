@@ -11,14 +11,23 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.uint64]  # Unsigned, which spares numba its test for a negative index.
+Unrolled: TypeAlias = tuple[int, ...]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_MOST_UNROLLED = 7
 _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract"},  # Fused multiply-add, and no other liberty.
     "error_model": "numpy",
-    "nogil": True,
     "_nrt": False,  # Kernels allocate nothing, so they need not count references to their arrays.
 }
+
+
+def unrolled_for(size: int) -> Unrolled:
+    """A tuple of length `size` if that is small, or else an empty one.
+
+    Its length is part of its type. So a kernel that takes it is compiled for each small size, with its loops unrolled.
+    """
+    return (0,) * size if size <= _MOST_UNROLLED else ()
 
 
 def _source_digest() -> str:

@@ -3,6 +3,7 @@
 import math
 
 from exactmarkov.hmm.floats.compiling import Floats, inlined, kernel
+from exactmarkov.hmm.floats.wide import exponentiate
 
 # The logarithm of a positive density is never put lower, so that it cannot overflow and pass for a true zero.
 LOWEST_LOG = -1e290
@@ -21,6 +22,13 @@ def gaussian(values: Floats, parameters: Floats, logs: Floats) -> None:
         for i in range(logs.shape[1]):
             distance = (value - parameters[0, i]) / parameters[1, i]
             logs[t, i] = _bounded(parameters[2, i] - 0.5 * distance * distance)
+
+
+@kernel
+def wide_gaussian(values: Floats, parameters: Floats, tables: Floats) -> None:
+    """The wide densities in the first two of three `tables`. One call for two shows in a short sequence's time."""
+    gaussian(values, parameters, tables[2])
+    exponentiate(tables[2], tables)
 
 
 @kernel

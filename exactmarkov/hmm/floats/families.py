@@ -28,7 +28,7 @@ __all__ = [
 ]
 
 _LOG_ROOT_TWO_PI = 0.91893853320467274178
-_LARGEST_COUNT = 2.0**53
+_COUNT_LIMIT = 2.0**53
 _HIGHEST_LOG = 1e6
 _IN_ORDER = np.arange(CHUNK_ENTRIES, dtype=np.uint64)
 
@@ -63,6 +63,11 @@ class Gaussian(Density):
         densities.gaussian(values, self._parameters, logs)
         return logs
 
+    def wide_table(self, chunk: Run) -> tuple[Floats, Indices]:
+        tables = np.empty((3, len(chunk), self.size))
+        densities.wide_gaussian(reals.read(chunk, ()), self._parameters, tables)
+        return tables, _IN_ORDER[: len(chunk)]
+
 
 class VectorGaussian(Density):
     def __init__(self, means: ArrayLike, covariances: ArrayLike) -> None:
@@ -90,9 +95,9 @@ class Poisson(Density):
         self.size = len(self._rates)
 
     def log_densities(self, values: Floats) -> Floats:
-        is_bad = (values != np.floor(values)) | (values > _LARGEST_COUNT)
+        is_bad = (values != np.floor(values)) | (values >= _COUNT_LIMIT)
         if is_bad.any():
-            raise Refused(reals.first_row(is_bad), "is not a count: a whole number, at most 2^53")
+            raise Refused(reals.first_row(is_bad), "is not a count: a whole number below 2^53")
         logs = np.empty((len(values), self.size))
         densities.poisson(values, self._rates, self._log_rates, logs)
         return logs

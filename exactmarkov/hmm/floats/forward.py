@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactmarkov.hmm.floats.compiling import Floats, Indices, inlined, kernel
+from exactmarkov.hmm.floats.compiling import Floats, Indices, Unrolled, inlined, kernel
 from exactmarkov.hmm.floats.panels import WIDTH, as_panels, padded, sum_product
 from exactmarkov.hmm.floats.weights import Weights, widened
 from exactmarkov.hmm.floats.wide import LOG_2, power_of_two, reduce_all, reduced
@@ -43,8 +43,9 @@ class Transitions(NamedTuple):
     def of(cls, matrix: Weights) -> "Transitions":
         size = len(matrix.values)
         targets, sources = np.nonzero(np.isfinite(matrix.logs).T)
+        is_sparse = size > WIDTH and len(sources) * _SPARSE < size * size
         return cls(
-            np.empty((0, size, WIDTH)) if len(sources) * _SPARSE < size * size else as_panels(matrix.values),
+            np.empty((0, size, WIDTH)) if is_sparse else as_panels(matrix.values),
             np.searchsorted(targets, np.arange(size + 1)).astype(np.uint64),
             sources.astype(np.uint64),
             widened(Weights(matrix.values[sources, targets], matrix.logs[sources, targets])),
@@ -72,16 +73,19 @@ def advance(
     fractions: Floats,
     exponents: Floats,
     offset: int,
+    unrolled: Unrolled,
 ) -> float:
     """Take a step for each of the `rows` of the wide `emissions`, and return the log-likelihood so far.
 
     `offset` is the time of the first row. The pass stops at an impossible observation, leaving the trail unfinished.
     """
-    size = emissions.shape[2]
+    size = len(unrolled) or emissions.shape[2]
+    if len(unrolled):
+        assert state.shape[1] == WIDTH  # Told this, the compiler keeps a small state in registers.
     for step in range(len(rows)):
         t = len(rows) - 1 - step if task == WEIGH_BACKWARDS else step
         if step or not is_start:
-            _predict(panels, starts, sources, entries, state, size, step)
+            _predict(panels, starts, sources, entries, state, size, step, unrolled)
         row = rows[t]
         for i in range(size):
             state[_JOINT, i] = state[_PREDICTED, i] * emissions[0, row, i]
@@ -95,9 +99,16 @@ def advance(
 
 @inlined
 def _predict(
-    panels: Floats, starts: Indices, sources: Indices, entries: Floats, state: Floats, size: int, step: int
+    panels: Floats,
+    starts: Indices,
+    sources: Indices,
+    entries: Floats,
+    state: Floats,
+    size: int,
+    step: int,
+    unrolled: Unrolled,
 ) -> None:
-    sum_product(state[_PLAIN], panels, state[_PREDICTED], step)
+    sum_product(state[_PLAIN], panels, state[_PREDICTED], step, unrolled)
     is_sparse = is_any_small = len(panels) == 0
     for j in range(size):
         state[_PREDICTED + 1, j] = 0.0
@@ -173,10 +184,10 @@ def _log_likelihood(state: Floats, size: int) -> float:
 
 
 @kernel
-def normalize(fractions: Floats, exponents: Floats) -> None:
+def normalize(fractions: Floats, exponents: Floats, unrolled: Unrolled) -> None:
     """Divide each row of a trail by its sum, leaving plain doubles in place of the fractions."""
-    steps, size = fractions.shape
-    for t in range(steps):
+    size = len(unrolled) or fractions.shape[1]
+    for t in range(len(fractions)):
         top = reduce_all(fractions[t], exponents[t], size)
         for i in range(size):
             fractions[t, i] *= power_of_two(exponents[t, i] - top)

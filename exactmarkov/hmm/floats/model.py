@@ -10,9 +10,17 @@ from numpy.typing import NDArray
 
 from exactmarkov.errors import InvalidInput, LimitExceeded, Undefined, located
 from exactmarkov.hmm.floats import forward, viterbi
-from exactmarkov.hmm.floats.compiling import Floats, Indices
+from exactmarkov.hmm.floats.compiling import Floats, Indices, unrolled_for
 from exactmarkov.hmm.floats.densities import LOWEST_LOG
-from exactmarkov.hmm.floats.observations import Family, Observations, Refused, Run, as_run, holds_sequences
+from exactmarkov.hmm.floats.observations import (
+    Family,
+    Observations,
+    Refused,
+    Run,
+    as_run,
+    has_later_sequence,
+    starts_with_sequence,
+)
 from exactmarkov.hmm.floats.panels import as_panels, padded
 from exactmarkov.hmm.floats.weights import Weights, checked
 from exactmarkov.states import States
@@ -34,33 +42,33 @@ class NumericHMM:
         self.matrix = checked("the transition matrix", matrix, (size, size))
         emissions.require_size(size)
         self._chunk_length = emissions.chunk_length()
+        self._unrolled = unrolled_for(size)
 
     def log_likelihood(self, observations: Observations) -> float:
         """log P(observations), or the sum over several independent sequences. -inf if impossible."""
         run = as_run(observations)
-        try:
-            return self._sweep(run, forward.KEEP_NOTHING)
-        except InvalidInput:
-            if not holds_sequences(run, self.emissions):
-                raise
+        if not starts_with_sequence(run, self.emissions):
+            try:
+                return _in_range(self._sweep(run, forward.KEEP_NOTHING))
+            except InvalidInput:
+                if not has_later_sequence(run, self.emissions):
+                    raise
         terms = []
         for number, sequence in enumerate(run, 1):
             with located(f"sequence number {number}"):
                 terms.append(self._sweep(as_run(sequence), forward.KEEP_NOTHING))
-        return math.fsum(terms)
+        return _in_range(math.fsum(terms))
 
     def log_likelihood_steps(self, observations: Observations) -> Floats:
         """log P(y_1..y_t) for each t."""
-        run = as_run(observations)
-        logs = np.full((len(run), 1), -math.inf)
-        self._sweep(run, forward.KEEP_LOG_LIKELIHOOD, logs, logs)
-        _require_range(logs.min(initial=0, where=logs > -math.inf))
-        return logs.ravel()
+        logs = self._steps(as_run(observations))
+        _in_range(logs.min(initial=0, where=logs > -math.inf))
+        return logs
 
     def filter(self, observations: Observations) -> Floats:
         """P(X_t | y_1..y_t), as [t][state]. Raises Undefined if the sequence is impossible."""
         fractions, exponents = self._joint(as_run(observations), "filter")
-        forward.normalize(fractions, exponents)
+        forward.normalize(fractions, exponents, self._unrolled)
         return fractions
 
     def smooth(self, observations: Observations) -> Floats:
@@ -68,7 +76,7 @@ class NumericHMM:
         run = as_run(observations)
         fractions, exponents = self._joint(run, "smoother")
         self._sweep(run, forward.WEIGH_BACKWARDS, fractions, exponents)
-        forward.normalize(fractions, exponents)
+        forward.normalize(fractions, exponents, self._unrolled)
         return fractions
 
     def viterbi_path(self, observations: Observations) -> NDArray[Any]:
@@ -78,7 +86,7 @@ class NumericHMM:
         if removed == -math.inf:
             raise self._impossible(run, "most probable path")
         path = np.empty(len(run), np.intp)
-        viterbi.trace_back(scores, self._log_arrivals, path)
+        viterbi.trace_back(scores, self._log_arrivals, path, self._unrolled)
         return self._labels[path]
 
     def viterbi_log_probability(self, observations: Observations) -> float:
@@ -98,16 +106,33 @@ class NumericHMM:
             table, rows = self._chunk(self.emissions.wide_table, run, offset)
             if total > -math.inf:  # The rest of an impossible sequence is still checked.
                 total = forward.advance(
-                    panels, starts, sources, entries, table, rows, state, is_start, task, fractions, exponents, offset
+                    panels,
+                    starts,
+                    sources,
+                    entries,
+                    table,
+                    rows,
+                    state,
+                    is_start,
+                    task,
+                    fractions,
+                    exponents,
+                    offset,
+                    self._unrolled,
                 )
             is_start = False
-        return _require_range(total)
+        return total
+
+    def _steps(self, run: Run) -> Floats:
+        logs = np.full((len(run), 1), -math.inf)
+        self._sweep(run, forward.KEEP_LOG_LIKELIHOOD, logs, logs)
+        return logs.ravel()
 
     def _joint(self, run: Run, wanted: str) -> tuple[Floats, Floats]:
         """P(X_t, y_1..y_t) in wide numbers, each row up to a factor."""
         shape = len(run), len(self.states)
         fractions, exponents = np.empty(shape), np.empty(shape)
-        if self._sweep(run, forward.KEEP_JOINT, fractions, exponents) == -math.inf:
+        if _in_range(self._sweep(run, forward.KEEP_JOINT, fractions, exponents)) == -math.inf:
             raise self._impossible(run, wanted)
         return fractions, exponents
 
@@ -118,19 +143,19 @@ class NumericHMM:
         for offset in range(0, len(run), self._chunk_length):
             table, rows = self._chunk(self.emissions.log_table, run, offset)
             if removed > -math.inf:
-                removed += viterbi.score(panels, table, rows, predicted, scores, offset)
-        return scores, _require_range(removed)
+                removed += viterbi.score(panels, table, rows, predicted, scores, offset, self._unrolled)
+        return scores, _in_range(removed)
 
     def _chunk(
         self, tabulate: Callable[[Run], tuple[Floats, Indices]], run: Run, offset: int
     ) -> tuple[Floats, Indices]:
         try:
-            return tabulate(run[offset : offset + self._chunk_length])
+            return tabulate(run if len(run) <= self._chunk_length else run[offset : offset + self._chunk_length])
         except Refused as refusal:
             raise refusal.placed(run, offset) from None
 
     def _impossible(self, run: Run, wanted: str) -> Undefined:
-        number = int(self.log_likelihood_steps(run).argmin()) + 1
+        number = int(self._steps(run).argmin()) + 1
         return Undefined(
             f"the sequence is impossible from observation number {number} on, so it has no {wanted}; "
             "its log_likelihood is -inf"
@@ -161,7 +186,7 @@ class NumericHMM:
         return np.fromiter(self.states, np.int64 if are_integers else object, len(self.states))
 
 
-def _require_range(log_probability: float) -> float:
+def _in_range(log_probability: float) -> float:
     if -math.inf < log_probability < _LOWEST_RESULT:
         raise LimitExceeded(f"the log-probability is below {_LOWEST_RESULT:g}, the limit in float64; ask with digits=")
     return log_probability

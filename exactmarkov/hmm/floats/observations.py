@@ -13,7 +13,6 @@ Run: TypeAlias = list[Any] | tuple[Any, ...] | NDArray[Any]  # Consecutive obser
 Observations: TypeAlias = Run | str
 
 CHUNK_ENTRIES = 1 << 14  # Of a table of emissions: few enough to stay in the processor's cache.
-NESTED = (list, tuple, np.ndarray)
 
 
 class Refused(Exception):
@@ -60,7 +59,7 @@ class Family(ABC):
 
 
 def _is_nested(item: object) -> bool:
-    return isinstance(item, NESTED) and getattr(item, "ndim", 1) > 0
+    return isinstance(item, list | tuple | np.ndarray) and getattr(item, "ndim", 1) > 0
 
 
 def as_run(observations: Observations) -> Run:
@@ -79,8 +78,12 @@ def as_run(observations: Observations) -> Run:
     return np.asarray(observations)
 
 
-def holds_sequences(run: Run, family: Family) -> bool:
-    """Whether `run`, which cannot be read as one sequence, is several."""
-    if isinstance(run, np.ndarray) and run.dtype.kind not in "OUT":
+def starts_with_sequence(run: Run, family: Family) -> bool:
+    if type(run) is np.ndarray and run.dtype.kind not in "OUT":
         return run.ndim == len(family.shape) + 2
+    return len(run) > 0 and family.is_sequence(run[0])
+
+
+def has_later_sequence(run: Run, family: Family) -> bool:
+    """Whether the later items show a first lone word to be a sequence of one, as in ["a", "a b"]."""
     return all(isinstance(item, str) or _is_nested(item) for item in run) and any(map(family.is_sequence, run))

@@ -2,18 +2,21 @@
 
 A matrix is stored as panels of WIDTH columns. The results for one panel stay in vector registers while its rows
 stream past. numba does not make such code of a plain loop, so that one loop is spelled out for LLVM.
+A matrix small enough to be unrolled is faster without vectors.
 """
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped, unused-ignore]
 from numba import extending, types
 from numba.core import cgutils
 
-from exactmarkov.hmm.floats.compiling import Floats, inlined
+from exactmarkov.hmm.floats.compiling import Floats, Unrolled, inlined
+
+Product: TypeAlias = Callable[[Floats, Floats, Floats, int, Unrolled], None]
 
 WIDTH = 32
 _CACHE_LINE = 64
@@ -35,10 +38,28 @@ def as_panels(matrix: Floats) -> Floats:
     return panels
 
 
-def _product(
-    empty: float, accumulate: Callable[[Any, Any, Any, Any], Any]
-) -> Callable[[Floats, Floats, Floats, int], None]:
-    """The function (vector, panels, result, step) that folds `accumulate` down each column, from the first row."""
+def _product(empty: float, fold: Callable[[float, float, float], float], fold_lanes: Callable[..., Any]) -> Product:
+    """The function (vector, panels, result, step, unrolled) that folds each column of the matrix, from the top."""
+    panel_product, fold = _panel_product(empty, fold_lanes), inlined(fold)
+
+    def product(vector: Floats, panels: Floats, result: Floats, step: int, unrolled: Unrolled) -> None:
+        if len(unrolled):
+            for j in range(len(unrolled)):
+                total = empty
+                for i in range(len(unrolled)):
+                    total = fold(total, vector[i], panels[0, i, j])
+                result[j] = total
+        else:
+            for turn in range(len(panels)):
+                # Odd steps go backwards, and so begin with the part of a large matrix that is still in the cache.
+                panel = len(panels) - 1 - turn if step & 1 else turn
+                panel_product(vector, panels[panel], result[panel * WIDTH :])
+
+    product.__qualname__ += fold_lanes.__name__  # Compiled code is linked by name.
+    return inlined(product)
+
+
+def _panel_product(empty: float, fold_lanes: Callable[..., Any]) -> Any:
     lanes = ir.VectorType(ir.DoubleType(), WIDTH)
     first_lane = ir.Constant(ir.VectorType(ir.IntType(32), WIDTH), None)
 
@@ -54,32 +75,31 @@ def _product(
             spread = builder.insert_element(lanes(None), entry, ir.IntType(32)(0))
             spread = builder.shuffle_vector(spread, spread, first_lane)
             row = builder.load(builder.gep(rows, [loop.index]), align=8)
-            builder.store(accumulate(builder, builder.load(totals), spread, row), totals)
+            builder.store(fold_lanes(builder, builder.load(totals), spread, row), totals)
         builder.store(builder.load(totals), builder.bitcast(result.data, lanes.as_pointer()), align=8)
 
     def declare(_context: Any, vector: Any, panel: Any, result: Any) -> Any:
         return types.void(vector, panel, result), generate
 
-    panel_product: Any = extending.intrinsic(declare)
-
-    def product(vector: Floats, panels: Floats, result: Floats, step: int) -> None:
-        for turn in range(len(panels)):
-            # Odd steps go backwards, and so begin with the part of a large matrix that is still in the cache.
-            panel = len(panels) - 1 - turn if step & 1 else turn
-            panel_product(vector, panels[panel], result[panel * WIDTH :])
-
-    product.__qualname__ += accumulate.__name__
-    return inlined(product)
+    return extending.intrinsic(declare)
 
 
-def _add_product(builder: Any, totals: Any, entry: Any, row: Any) -> Any:
+def _add_product(total: float, entry: float, weight: float) -> float:
+    return total + entry * weight
+
+
+def _add_products(builder: Any, totals: Any, entry: Any, row: Any) -> Any:
     return builder.fadd(totals, builder.fmul(entry, row, flags=["contract"]), flags=["contract"])
 
 
-def _keep_larger_sum(builder: Any, totals: Any, entry: Any, row: Any) -> Any:
+def _keep_larger_sum(total: float, entry: float, weight: float) -> float:
+    return max(total, entry + weight)
+
+
+def _keep_larger_sums(builder: Any, totals: Any, entry: Any, row: Any) -> Any:
     sums = builder.fadd(entry, row)
     return builder.select(builder.fcmp_ordered(">", totals, sums), totals, sums)
 
 
-sum_product = _product(0.0, _add_product)
-max_sum = _product(-math.inf, _keep_larger_sum)
+sum_product = _product(0.0, _add_product, _add_products)
+max_sum = _product(-math.inf, _keep_larger_sum, _keep_larger_sums)

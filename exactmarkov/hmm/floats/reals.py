@@ -28,10 +28,10 @@ def parameter(name: str, values: ArrayLike, shape: tuple[int | None, ...], least
 def read(chunk: Run, shape: tuple[int, ...]) -> Floats:
     """The nearest doubles to a chunk of observations, each of the given shape."""
     array = chunk if isinstance(chunk, np.ndarray) else _as_array(chunk, shape)
-    if array.dtype.kind not in "fiub" or array.shape[1:] != shape:
+    if array.dtype.kind not in "fiub" or array.ndim != len(shape) + 1 or (shape and array.shape[1:] != shape):
         array = np.array([_observation(index, item, shape) for index, item in enumerate(chunk)])
     values = np.ascontiguousarray(array, np.float64)
-    if not _in_range(values.ravel()):
+    if not _in_range(values.ravel() if shape else values):
         raise Refused(first_row(~(abs(values) <= LARGEST)), f"is not a finite number of size at most {LARGEST:g}")
     return values
 

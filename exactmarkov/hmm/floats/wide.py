@@ -22,13 +22,17 @@ _NO_FRACTION = 2.0**_FRACTION_BITS  # From here on every double is a whole numbe
 def exponentials(logs: Floats) -> Floats:
     """exp(logs) as wide numbers."""
     wide = np.empty((2, *logs.shape))
-    _exponentiate(logs.ravel(), wide.ravel())
+    exponentiate(logs, wide)
     return wide
 
 
 @kernel
-def _exponentiate(logs: Floats, wide: Floats) -> None:
-    exponents = wide[len(logs) :]
+def exponentiate(table: Floats, wide: Floats) -> None:
+    logs, fractions, exponents = (
+        table.reshape(table.size),
+        wide.reshape(wide.size),
+        wide.reshape(wide.size)[table.size :],
+    )
     for i in range(len(logs)):
         log = logs[i]
         exponent = np.rint(log * (1 / LOG_2))
@@ -36,7 +40,7 @@ def _exponentiate(logs: Floats, wide: Floats) -> None:
         fraction = 0.0
         for coefficient in _EXP_SERIES:
             fraction = fraction * rest + coefficient
-        wide[i] = fraction
+        fractions[i] = fraction
         exponents[i] = exponent
 
 

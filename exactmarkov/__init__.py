@@ -2,9 +2,12 @@
 
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.counts import Counts
+from exactmarkov.api.hmm import HMM
 from exactmarkov.api.matrices import is_stochastic, preserves_counts
 from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import Error, InvalidInput, LimitExceeded, Undecided, Undefined
+from exactmarkov.hmm.emissions.densities import Density, Exponential, Mixture, Poisson
+from exactmarkov.hmm.emissions.gaussian import Gaussian
 from exactmarkov.problems.answers import Answer, verify
 from exactmarkov.values import Matrix, Vector
 from exactmarkov.verdict import Verdict
@@ -14,14 +17,20 @@ __version__ = "0.1.0"
 UNDETERMINED = Special.UNDETERMINED
 
 __all__ = [
+    "HMM",
     "UNDETERMINED",
     "Answer",
     "Chain",
     "Counts",
+    "Density",
     "Error",
+    "Exponential",
+    "Gaussian",
     "InvalidInput",
     "LimitExceeded",
     "Matrix",
+    "Mixture",
+    "Poisson",
     "Undecided",
     "Undefined",
     "Vector",

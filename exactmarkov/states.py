@@ -52,6 +52,13 @@ class States:
         except (TypeError, ValueError):  # Unhashable, or an integer too long to print.
             return None
 
+    def find_all(self, labels: list[Label]) -> list[int | None]:
+        """`find` for each label, and quick when all are found as given."""
+        try:
+            return list(map(self._by_label.__getitem__, labels))
+        except (KeyError, TypeError):
+            return list(map(self.find, labels))
+
     def position(self, label: Label) -> int:
         position = self.find(label)
         if position is None:

@@ -17,6 +17,8 @@ from exactmarkov.domains.scalars import Entry, Special, to_python, to_sympy, to_
 from exactmarkov.errors import InvalidInput, listed
 from exactmarkov.states import Label, States
 
+TIME_TABLES = ("α", "β", "γ", "δ", "filter")  # Their entries are named by a time and a state.
+
 
 class Term(NamedTuple):
     coefficient: Scalar
@@ -41,7 +43,8 @@ class Definition(NamedTuple):
 
 
 def entry_name(symbol: str, *labels: Label) -> str:
-    return f"{symbol}({' → '.join(map(str, labels))})" if labels else symbol
+    joiner = ", " if symbol in TIME_TABLES else " → "
+    return f"{symbol}({joiner.join(map(str, labels))})" if labels else symbol
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,8 +162,14 @@ class _Labelled(Array):
         return replace(self, axes=axes, entries=tuple(self.entries[cell] for cell in cells))
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Vector(_Labelled):
     """An immutable value for each state. Index it by label; iterate over the values in state order."""
+
+    leading: tuple[Label, ...] = ()  # The label of its row, if it is one row of a table.
+
+    def entry_labels(self) -> Iterator[tuple[Label, ...]]:
+        return ((*self.leading, label) for label in self.states)
 
     @property
     def states(self) -> tuple[Label, ...]:

@@ -43,13 +43,24 @@ def order(model: Model, given: Any) -> list[int]:
     return positions
 
 
-def steps(given: Any) -> int:
-    with located("n"):
+def whole_number(given: Any, name: str, limit: limits.Limit = limits.STEPS) -> int:
+    with located(name):
         value = Reader(Region()).scalar(given)
         if not isinstance(value, fmpq) or value.denominator != 1 or value < 0:
-            raise InvalidInput(f"{quoted(given)} is not a whole number of steps, 0 or more")
-        limits.STEPS.check(int(value.numerator), quoted(given))
+            raise InvalidInput(f"{quoted(given)} is not a whole number, 0 or more")
+        limit.check(int(value.numerator), quoted(given))
         return int(value.numerator)
+
+
+def steps(given: Any) -> int:
+    return whole_number(given, "n")
+
+
+def digits(given: Any) -> int | None:
+    count = None if given is None else whole_number(given, "digits", limits.SHOWN_DIGITS)
+    if count == 0:
+        raise InvalidInput("digits: give 1 or more")
+    return count
 
 
 def cells_by_state(given: Any, states: States) -> dict[int, Any]:

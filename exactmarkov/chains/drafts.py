@@ -53,7 +53,7 @@ def from_matrix(matrix: Any, states: Any, parameters: Any) -> Draft:
         labels = States(range(len(cells))) if states is None else read_states(states)
     if len(labels) != len(cells):
         raise InvalidInput(f"there are {len(labels)} states ({listed(labels)}) but the matrix has {len(cells)} rows")
-    reader = _reader_for(parameters)
+    reader = reader_for(parameters, Region())
     lines = (reader.scalars(line, f"row {i + 1}, column") for i, line in enumerate(cells))
     rows = [{j: entry for j, entry in enumerate(line) if entry} for line in lines]
     return Draft(_model(labels, rows, reader), lambda i, j: cells[i][j])
@@ -72,7 +72,7 @@ def from_transitions(transitions: Any, states: Any, parameters: Any) -> Draft:
     with located("states"):
         seen = (label for triple in triples for label in triple[:2])
         labels = States.seen_in(seen) if states is None else read_states(states)
-    reader = _reader_for(parameters)
+    reader = reader_for(parameters, Region())
     rows: list[Row] = [{} for _ in labels]
     cells: list[dict[int, Any]] = [{} for _ in labels]
     entries = reader.scalars((triple[2] for triple in triples), "transition")
@@ -86,9 +86,9 @@ def from_transitions(transitions: Any, states: Any, parameters: Any) -> Draft:
     return Draft(_model(labels, rows, reader), lambda i, j: cells[i][j])
 
 
-def substituted(model: Model, at: Any) -> Model:
-    """The model at given values, as in {"p": "1/2"} or "p = 1/2, q = 1/3"."""
-    region, known = model.region, model.region.symbols | symbols_in(model.formulas)
+def substituted(model: Model, at: Any, others: frozenset[str] = frozenset()) -> Model:
+    """The model at given values, as in {"p": "1/2"} or "p = 1/2, q = 1/3". `others` are further known symbols."""
+    region, known = model.region, model.region.symbols | symbols_in(model.formulas) | others
     if isinstance(at, str):
         at = dict(part.partition("=")[::2] for part in at.strip("{} ").split(","))
     if not isinstance(at, Mapping):
@@ -113,8 +113,9 @@ def substituted(model: Model, at: Any) -> Model:
         raise InvalidInput("at those values an entry divides by zero") from None
 
 
-def _reader_for(parameters: Any) -> Reader:
-    reader = Reader(Region())
+def reader_for(parameters: Any, region: Region, *, binary: bool = False) -> Reader:
+    """A reader on the part of the region that meets the conditions given."""
+    reader = Reader(region, binary=binary)
     given: Iterable[Any] = () if parameters is None else parameters
     with located("parameters"):
         texts = list(given) if is_list(given) or isinstance(given, Set) else [given]

@@ -83,4 +83,4 @@ def rewards(
 
 
 def finite(values: Values) -> dict[int, Scalar]:
-    return {state: value for state, value in values.items() if not isinstance(value, Special)}
+    return {state: value for state, value in values.items() if isinstance(value, Scalar)}

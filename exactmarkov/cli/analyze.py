@@ -21,9 +21,9 @@ def run(options: argparse.Namespace, output: Output) -> int:
     if output.as_json:
         about = {"states": list(map(str, chain.states)), "convention": chain.convention, "parameters": chain.parameters}
         questions = [answer_data(each) | {"id": text.heading(each.question._replace(at=None))} for each in found]
-        output.data(about | {"notes": chain.notes, "questions": questions, "left_out": left_out})
+        output.data(about | {"notes": subject.notes, "questions": questions, "left_out": left_out})
     else:
-        output.lines([f"{len(chain)} states, by {chain.convention}: {listed(chain.states)}", *chain.notes])
+        output.lines([f"{len(chain)} states, by {chain.convention}: {listed(chain.states)}", *subject.notes])
         output.lines(text.wrapped(f"Parameters: {', '.join(chain.parameters)}") if chain.parameters else [])
         for each in found:
             shown = each._replace(question=each.question._replace(at=None))

@@ -1,14 +1,17 @@
 """Give one value, or the value of every question in a problem file."""
 
 import argparse
+import re
+from pathlib import Path
 
+from exactmarkov.api.arguments import digits
 from exactmarkov.cli.models import add_model_arguments, read_model
 from exactmarkov.cli.output import Output, exit_status
 from exactmarkov.display import text
 from exactmarkov.display.data import answer_data
 from exactmarkov.errors import InvalidInput, quoted
 from exactmarkov.problems.answers import answers
-from exactmarkov.problems.problem import read_question, shown_digits
+from exactmarkov.problems.problem import read_question
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +25,7 @@ def run(options: argparse.Namespace, output: Output) -> int:
     problem = read_model(options)
     flags = {key: getattr(options, key) for key in ("at", "digits") if getattr(options, key) is not None}
     if options.ask is None:
-        flags |= {"digits": shown_digits(flags)} if "digits" in flags else {}
+        flags |= {"digits": digits(flags["digits"])} if "digits" in flags else {}
         questions = tuple(question._replace(claim=None, **flags) for question in problem.questions)
     else:
         table = {**flags, **_named(options.arguments), "ask": options.ask}
@@ -42,11 +45,12 @@ def run(options: argparse.Namespace, output: Output) -> int:
     return exit_status(each.status for each in found)
 
 
-def _named(words: list[str]) -> dict[str, str]:
-    named = {}
+def _named(words: list[str]) -> dict[str, str | Path]:
+    named: dict[str, str | Path] = {}
     for word in words:
         name, equals, value = word.partition("=")
         if not equals or name in named:
             raise InvalidInput(f"{quoted(word)}: give each argument once, as name=value")
-        named[name] = value
+        is_file = name == "observations" and re.fullmatch(r"@.+|.*\.(txt|csv|tsv|npy)", value, re.IGNORECASE)
+        named[name] = Path(value.removeprefix("@")) if is_file else value
     return named

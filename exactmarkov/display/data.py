@@ -6,21 +6,21 @@ from typing import Any
 from flint import fmpq
 
 from exactmarkov.domains.functions import RationalFunction
-from exactmarkov.domains.rationals import to_decimal
-from exactmarkov.domains.scalars import Entry, Special, to_text
+from exactmarkov.domains.reals import Real
+from exactmarkov.domains.scalars import Entry, Special, rounded_text, to_text
 from exactmarkov.problems.answers import Answer
 from exactmarkov.values import Array
 from exactmarkov.verdict import Verdict
 
 
 def answer_data(answer: Answer) -> dict[str, Any]:
-    result, shown = answer.result, answer.shown_verdict
+    result, shown, digits = answer.result, answer.shown_verdict, answer.question.digits
     data = {
         "id": answer.id,
         "ask": answer.question.arguments.get("text", answer.question.ask.name),
         "status": answer.status,
-        "evidence": "exact" if shown is None else shown.evidence,
-        "value": answer.absence if isinstance(result, Exception) else _data(result),
+        "evidence": shown.evidence if shown is not None else "enclosure" if _is_enclosed(result) else "exact",
+        "value": answer.absence if isinstance(result, Exception) else _data(result, digits),
         "explanation": answer.explanation,
         "exceptions": [_python_powers(str(each)) for each in answer.exclusions],
         "witness": None if shown is None else _data(shown.facts),
@@ -32,21 +32,25 @@ def answer_data(answer: Answer) -> dict[str, Any]:
     if isinstance(result, Array):
         if result.axes:
             data["labels"] = [list(map(str, axis)) for axis in result.axes]
-        if digits := answer.question.digits:
-            data["decimal"] = result.nested(lambda x: to_decimal(x, digits) if isinstance(x, fmpq) else _exact(x))
+        if digits:
+            data["decimal"] = result.nested(lambda x: _python_powers(rounded_text(x, digits)))
     return data
 
 
-def _data(value: Any) -> Any:
+def _is_enclosed(result: Any) -> bool:
+    return isinstance(result, Array) and any(isinstance(entry, Real) for entry in result.entries)
+
+
+def _data(value: Any, digits: int | None = None) -> Any:
     if isinstance(value, Verdict):
         return None if value.status == "undecided" else bool(value)
     if isinstance(value, Array):
-        return value.nested(_exact)
+        return value.nested(lambda entry: entry.to_text(digits) if isinstance(entry, Real) else _exact(entry))
     if isinstance(value, Mapping):
         return {str(key): _data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_data(item) for item in value]
-    if isinstance(value, fmpq | RationalFunction | Special):
+    if isinstance(value, fmpq | RationalFunction | Special | Real):
         return _exact(value)
     return value if value is None or isinstance(value, bool) else str(value)
 

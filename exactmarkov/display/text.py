@@ -8,7 +8,8 @@ from typing import Any
 from flint import fmpq
 
 from exactmarkov.domains.rationals import to_decimal
-from exactmarkov.domains.scalars import Entry, to_text
+from exactmarkov.domains.reals import Real
+from exactmarkov.domains.scalars import Entry, rounded_text, to_text
 from exactmarkov.errors import shortened
 from exactmarkov.problems.answers import Answer
 from exactmarkov.problems.problem import Question
@@ -39,6 +40,14 @@ def value_lines(answer: Answer) -> list[str]:
         return _array_lines(result, digits)
     if answer.question.ask.kind == "vectors":
         return [line for vector in result for line in ["", *_array_lines(vector, digits)]][1:]
+    if isinstance(result, Mapping):
+        parts = (
+            (name, _array_lines(part, digits) if isinstance(part, Array) else [_typed(part)])
+            for name, part in result.items()
+        )
+        return [line for name, lines in parts for line in [f"{name}:", *indented(lines, 2)]]
+    if answer.question.ask.kind in ("path", "paths"):
+        return [" ".join(map(str, path)) for path in (result if answer.question.ask.kind == "paths" else [result])]
     if answer.question.ask.kind == "classes":
         return [", ".join(map(_set, result))]
     return [_set(result) if isinstance(result, tuple) else str(result)]
@@ -93,15 +102,15 @@ def _array_lines(array: Array, digits: int | None) -> list[str]:
     if len(array.axes) == 1:
         pairs = zip(array.axes[0], array.entries, strict=True)
         return _aligned([[str(label), *_with_decimal(entry, digits)] for label, entry in pairs])
-    cells = array.nested(
-        lambda entry: to_decimal(entry, digits) if digits and isinstance(entry, fmpq) else to_text(entry)
-    )
-    corner = "from \\ to" if getattr(array, "convention", "rows") == "rows" else "to \\ from"
+    cells = array.nested(lambda entry: rounded_text(entry, digits))
+    corner = " \\ ".join(getattr(array, "roles", ()))
     rows = [[str(label), *row] for label, row in zip(array.axes[0], cells, strict=True)]
     return _aligned([[corner, *map(str, array.axes[1])], *rows])
 
 
 def _with_decimal(entry: Entry, digits: int | None) -> list[str]:
+    if isinstance(entry, Real):
+        return [entry.to_text(digits)]
     if not isinstance(entry, fmpq) or entry.denominator == 1:
         return [to_text(entry)]
     decimal = to_decimal(entry, digits or _USUAL_DIGITS)

@@ -23,6 +23,7 @@ class Arithmetic(ABC):
     zero: Number
     one: Number
     matrix_type: Any = None  # FLINT's dense matrices of these numbers, if it has them.
+    pairing_worth = 6  # Up to this size, a product of two of them costs about as little as one with a vector.
 
     @abstractmethod
     def lift(self, value: Scalar) -> Number:
@@ -60,11 +61,15 @@ class Formulas(Arithmetic):
         return value
 
 
-class Integers(Formulas):
+class Integers(Arithmetic):
     """Rationals as integers over common denominators, so that only results are reduced."""
 
     zero, one = ZERO.numerator, ONE.numerator
     matrix_type = fmpz_mat
+    pairing_worth = 64  # Long integers multiply faster in a balanced tree.
+
+    def lift(self, value: Scalar) -> Number:
+        return value
 
     def lift_rows(self, rows: Sequence[Sequence[Scalar]]) -> tuple[list[Numbers], Number]:
         table: Any = rows
@@ -82,16 +87,22 @@ class Analytic(Arithmetic):
     def rational(self, value: fmpq) -> Number: ...
 
     @abstractmethod
-    def apply(self, function: str, value: Number) -> Number:
-        """exp, log, sin, cos, sqrt, abs or lgamma of a number; or the constant pi."""
+    def function(self, name: str) -> Callable[[Number], Number]:
+        """exp, log, sin, cos, sqrt, abs or lgamma."""
+
+    @property
+    @abstractmethod
+    def pi(self) -> Number: ...
 
     def lift(self, value: Scalar, at: Mapping[str, Number] = {}) -> Number:
         if isinstance(value, fmpq):
             return self.rational(value)
         values = {}
         for name in value.generators:
-            if name in ATOMS:
-                values[name] = self.apply(ATOMS[name].function, self.lift(ATOMS[name].argument, at))
+            if name == "pi":
+                values[name] = self.pi
+            elif name in ATOMS:
+                values[name] = self.function(ATOMS[name].function)(self.lift(ATOMS[name].argument, at))
             elif name in at:
                 values[name] = at[name]
             else:
@@ -114,10 +125,16 @@ class Balls(Analytic):
 
     zero, one = arb(0), arb(1)
     matrix_type = arb_mat
-    rational = arb
 
-    def apply(self, function: str, value: Number) -> Number:
-        return arb.pi() if function == "pi" else abs(value) if function == "abs" else getattr(value, function)()
+    def rational(self, value: fmpq) -> Number:
+        return arb(value)
+
+    def function(self, name: str) -> Callable[[Number], Number]:
+        return abs if name == "abs" else getattr(arb, name)
+
+    @property
+    def pi(self) -> Number:
+        return arb.pi()
 
     def is_zero(self, value: Number) -> bool:
         return bool(value.is_zero())
@@ -146,10 +163,12 @@ class Multiprecision(Analytic):
     def rational(self, value: fmpq) -> Number:
         return self.context.mpf(int(value.numerator)) / int(value.denominator)
 
-    def apply(self, function: str, value: Number) -> Number:
-        if function == "pi":
-            return +self.context.pi
-        return getattr(self.context, {"abs": "fabs", "lgamma": "loggamma"}.get(function, function))(value)
+    def function(self, name: str) -> Callable[[Number], Number]:
+        return abs if name == "abs" else getattr(self.context, name.replace("lgamma", "loggamma"))
+
+    @property
+    def pi(self) -> Number:
+        return +self.context.pi
 
     def dot(self, left: Numbers, right: Numbers) -> Number:
         return self.context.fdot(left, right)

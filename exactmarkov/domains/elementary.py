@@ -15,6 +15,7 @@ from exactmarkov.domains.functions import (
     Scalar,
     as_scalar,
     atoms_in,
+    quotient,
     symbol,
 )
 from exactmarkov.domains.scalars import to_text
@@ -37,6 +38,31 @@ def call(function: str, argument: Scalar) -> Scalar:
     if function in ("sin", "cos", "abs") and _looks_negative(argument):
         return (-1 if function == "sin" else 1) * _atom(function, -argument)
     return _atom(function, argument)
+
+
+def derivative(value: Scalar, name: str) -> Scalar:
+    """The exact derivative by a symbol, through any atoms."""
+    if not isinstance(value, RationalFunction) or name not in value.symbols:
+        return ZERO
+    top, bottom = value.numerator, value.denominator
+    total: Scalar = ZERO
+    for generator in sorted(value.generators):
+        if slope := _slope(generator, name):
+            total += slope * quotient(
+                top.derivative(generator) * bottom - top * bottom.derivative(generator), bottom**2
+            )
+    return total
+
+
+def _slope(generator: str, name: str) -> Scalar:
+    if generator not in ATOMS:
+        return fmpq(generator == name)
+    (function, x, _), y = ATOMS[generator], symbol(generator)
+    if not (inner := derivative(x, name)):
+        return ZERO
+    if function in ("sin", "cos"):
+        return inner * (call("cos", x) if function == "sin" else -call("sin", x))
+    return inner * {"exp": y, "log": 1 / x, "sqrt": 1 / (2 * y), "abs": x / y}[function]
 
 
 def without_squares(value: Scalar) -> Scalar:

@@ -62,6 +62,11 @@ class Region:
         equations = (f"{name} = {to_text(value)}" for name, value in self.definitions.items())
         return (*dict.fromkeys(map(str, self.conditions)), *equations)
 
+    def stated(self) -> Region:
+        """The region without its assumed conditions."""
+        kept = tuple(condition for condition in self.conditions if condition not in self.implied)
+        return replace(self, conditions=kept, implied=frozenset())
+
     def reduce(self, value: Scalar) -> Scalar:
         """`value` without eliminated symbols. Raises ZeroDivisionError if it is nowhere defined."""
         return substitute(value, self.definitions)

@@ -51,6 +51,13 @@ def to_text(value: Entry) -> str:
     return text if not below else f"{text}/{below[0]}" if len(below) == 1 else f"{text}/({'*'.join(below)})"
 
 
+def rounded_text(value: Entry, digits: int | None) -> str:
+    """A number to that many significant digits, if they are given; anything else exactly."""
+    if isinstance(value, Real):
+        return value.to_text(digits)
+    return to_decimal(value, digits) if digits and isinstance(value, fmpq) else to_text(value)
+
+
 def brief(value: Entry) -> str:
     """The value as it should appear inside a sentence."""
     text = to_text(value)

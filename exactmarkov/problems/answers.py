@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactmarkov.api.chain import Chain
+from exactmarkov.api.hmm import HMM, PARTS
 from exactmarkov.domains.region import Exclusion
 from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided, Undefined, Undetermined, Varies, located
@@ -81,8 +82,7 @@ def answer(subject: Subject, question: Question) -> Answer:
     result: Any
     try:
         try:
-            result = subject.run(question.ask, question.arguments, question.at)
-            result = result.matrix if isinstance(result, Chain) else result
+            result = _reported(subject.run(question.ask, question.arguments, question.at))
         except Undefined as error:
             result = error
         if question.claim is None:
@@ -94,6 +94,13 @@ def answer(subject: Subject, question: Question) -> Answer:
     except (InvalidInput, LimitExceeded) as error:
         place = "" if str(error).startswith("model: ") or not question.id else f"question {question.id}: "
         return Answer(question, type(error)(f"{place}{error}"))
+
+
+def _reported(result: Any) -> Any:
+    """A model as its matrices, and a sample as its named parts."""
+    if isinstance(result, HMM):
+        return {part: getattr(result, part) for part in PARTS}
+    return result.matrix if isinstance(result, Chain) else getattr(result, "_asdict", lambda: result)()
 
 
 def answers(problem: Problem) -> list[Answer]:

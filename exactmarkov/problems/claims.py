@@ -12,7 +12,7 @@ from exactmarkov.errors import InvalidInput, Undefined, Undetermined, Varies, li
 from exactmarkov.problems.figures import judge_figures, special
 from exactmarkov.problems.problem import Question
 from exactmarkov.problems.subject import Subject
-from exactmarkov.reading.labels import classes_in, positions_in
+from exactmarkov.reading.labels import classes_in, positions_in, sequences_in
 from exactmarkov.reading.layout import rows_of
 from exactmarkov.states import States
 from exactmarkov.values import Quantity, Vector
@@ -31,7 +31,14 @@ def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
         return _judge_yes_no(claim, truth)
     if kind == "vectors":
         return _judge_vectors(claim, truth, question.tolerance)
-    if kind == "numbers":
+    if isinstance(truth, Mapping):
+        raise InvalidInput("there is no one value to compare it with; name a `part`, or leave the answer out")
+    if kind == "path":
+        verdict: Verdict = truth.is_optimal(claim)
+        return verdict
+    if kind == "paths":
+        return _judge_paths(claim, truth, States(subject.chain.states))
+    if kind in ("numbers", "parts"):
         truth = Quantity((), (fmpq(truth),), Region()) if isinstance(truth, int) else truth
         return judge_figures(claim, truth, question.tolerance)
     states = States(subject.chain.states)
@@ -43,7 +50,7 @@ def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
 def _judge_absence(question: Question, reason: Undefined, subject: Subject) -> Verdict:
     allowed = [Special.NONEXISTENT, Special.UNDETERMINED] if isinstance(reason, Undetermined) else [Special.NONEXISTENT]
     if special(question.claim) in allowed and not isinstance(reason, Varies):
-        return holds(sentence(reason), subject.chain_at(question.at).graph_changes)
+        return holds(sentence(reason), subject.exclusions_at(question.at))
     return fails(f"There is no one such value: {reason}.", reason=str(reason))
 
 
@@ -79,6 +86,16 @@ def _judge_classes(claimed: list[list[int]], truth: list[list[int]], states: Sta
     for members in left.values():
         return fails(f"The class {states.named(members)} is missing.", missing=states.at(members).labels)
     return holds("These are exactly the classes.")
+
+
+def _judge_paths(claim: Any, truth: Sequence[Sequence[Any]], states: States) -> Verdict:
+    claimed, right = (
+        {tuple(map(states.position, path)) for path in paths} for paths in (sequences_in(claim, states), truth)
+    )
+    for path in sorted(claimed ^ right):
+        labels, problem = states.at(path).labels, "is missing" if path in right else "is not a most probable one"
+        return fails(f"The path {listed(labels, 30)} {problem}.", path=labels)
+    return holds("These are exactly the most probable paths.")
 
 
 def _judge_vectors(claim: Any, truth: Sequence[Vector], tolerance: fmpq | None) -> Verdict:

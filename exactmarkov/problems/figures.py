@@ -4,15 +4,19 @@ A fraction or formula is an exact claim. A bare decimal claims to be within half
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from flint import fmpq
 
 from exactmarkov.api.arguments import cells_by_state
+from exactmarkov.domains.arithmetic import balls
 from exactmarkov.domains.conditions import Condition, Point, describe
-from exactmarkov.domains.functions import ZERO, symbols_in
+from exactmarkov.domains.functions import ZERO, Scalar, atoms_in, symbols_in
 from exactmarkov.domains.rationals import to_decimal
+from exactmarkov.domains.reals import Real, rising_precisions
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special, brief
 from exactmarkov.errors import Undecided, listed, located, shortened
@@ -21,11 +25,12 @@ from exactmarkov.reading.layout import count_of, rows_of
 from exactmarkov.reading.numbers import as_rounded
 from exactmarkov.reading.reader import Reader
 from exactmarkov.values import Array, entry_name
-from exactmarkov.verdict import Verdict, fails, holds, undecided
+from exactmarkov.verdict import Evidence, Verdict, fails, holds, undecided
 
 _WORDS = {str(word): word for word in Special} | dict.fromkeys(
     ["+inf", "infinity", "infinite", "∞", "oo"], Special.INFINITE
 )
+_WORDS |= dict.fromkeys(["-infinity", "-∞", "-oo"], Special.MINUS_INFINITE)
 
 
 class _Miss(NamedTuple):
@@ -35,7 +40,7 @@ class _Miss(NamedTuple):
 
 
 def special(cell: Any) -> Special | None:
-    return _WORDS.get(" ".join(cell.lower().split())) if isinstance(cell, str) else None
+    return _WORDS.get(" ".join(cell.lower().replace("−", "-").split())) if isinstance(cell, str) else None
 
 
 def judge_figures(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
@@ -61,8 +66,10 @@ def judge_figures(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
         except Undecided as error:
             doubt = error
     if misses:
-        return _refuted(misses, figures, replace(truth, region=region), tolerance)
-    return undecided(doubt) if doubt else holds(_agreement(figures, truth, tolerance), region.exclusions)
+        verdict = _refuted(misses, figures, replace(truth, region=region), tolerance)
+    else:
+        verdict = undecided(doubt) if doubt else holds(_agreement(figures, truth, tolerance), region.exclusions)
+    return replace(verdict, evidence=_evidence(figures, truth))
 
 
 def _cells(claim: Any, truth: Array) -> tuple[dict[int, Any], Verdict | None]:
@@ -105,6 +112,13 @@ def _miss(figure: Figure, truth: Entry, tolerance: fmpq | None, region: Region) 
     """An allowed point at which the figure is wrong."""
     if isinstance(figure.value, Special) or isinstance(truth, Special):
         return None if figure.value is truth else region.find()
+    assert not isinstance(figure.value, Real)
+    if isinstance(truth, Real):
+        if (is_right := _by_enclosure(figure.value, figure.slack, truth, tolerance)) is not None:
+            return None if is_right else region.find()
+        if truth.exact is None:
+            raise Undecided(f"{figure.text} is too near the edge of being right for enclosures to tell")
+        truth = truth.exact()
     error = figure.value - truth
     if not error:
         return None
@@ -112,6 +126,25 @@ def _miss(figure: Figure, truth: Entry, tolerance: fmpq | None, region: Region) 
         return region.find(Condition(error, "!="))
     reach = figure.slack if tolerance is None else tolerance * truth
     return region.find(Condition((error - reach) * (error + reach), ">"))
+
+
+def _by_enclosure(claimed: Scalar, slack: fmpq, truth: Real, tolerance: fmpq | None) -> bool | None:
+    """Whether the claim is right; None if enclosures cannot tell, as when a formula is exactly right."""
+    digits = truth.digits + (int(slack.height_bits()) * 3 // 10 if slack.height_bits() > 90 else 0)
+    for bits in islice(rising_precisions(digits), 3):
+        ball = truth.enclose(bits)
+        with balls(bits) as arithmetic:
+            error = abs(arithmetic.lift(claimed) - ball)
+            reach = arithmetic.lift(slack) if tolerance is None else arithmetic.lift(tolerance) * abs(ball)
+        if error <= reach or error > reach:
+            return bool(error <= reach)
+    return None
+
+
+def _evidence(figures: Mapping[int, Figure], truth: Array) -> Evidence:
+    pairs = [(figure.value, truth.entries[position]) for position, figure in figures.items()]
+    unequal = [value for pair in pairs if pair[0] != pair[1] for value in pair]
+    return "enclosure" if atoms_in(unequal) or any(isinstance(value, Real) for value in unequal) else "exact"
 
 
 def _agreement(figures: Mapping[int, Figure], truth: Array, tolerance: fmpq | None) -> str:
@@ -126,10 +159,12 @@ def _agreement(figures: Mapping[int, Figure], truth: Array, tolerance: fmpq | No
 
 def _refuted(misses: list[_Miss], figures: Mapping[int, Figure], truth: Array, tolerance: fmpq | None) -> Verdict:
     def is_last_place(miss: _Miss) -> bool:
-        claimed, right = miss.figure.value, truth.entries[miss.position]
-        if tolerance is not None or not isinstance(claimed, fmpq) or not isinstance(right, fmpq):
+        right = truth.entries[miss.position]
+        if tolerance is not None or not miss.figure.slack or symbols_in([right]) or isinstance(right, Special):
             return False
-        return abs(claimed - right) <= 3 * miss.figure.slack
+        with suppress(Undecided):
+            return _miss(miss.figure._replace(slack=3 * miss.figure.slack), right, None, truth.region) is None
+        return False
 
     miss = min(misses, key=is_last_place)
     (position, figure, point), right = miss, truth.entries[miss.position]
@@ -137,7 +172,7 @@ def _refuted(misses: list[_Miss], figures: Mapping[int, Figure], truth: Array, t
     name = entry_name(truth.definition.symbol, *labels) if truth.definition else _place(truth, position).capitalize()
     parts = [f"{name} is {_with_decimal(right, figure)}, not {figure.text}."]
     facts: dict[str, Any] = {"entry": labels, "claimed": figure.value, "true": right} | ({"at": point} if point else {})
-    if point:
+    if symbols_in([figure.value, right]):
         there = f"it is {brief(value_at(right, point))}, and the claim gives {brief(value_at(figure.value, point))}"
         parts.append(f"At {describe(point)} {there}.")
     if is_last_place(miss):
@@ -151,6 +186,8 @@ def _refuted(misses: list[_Miss], figures: Mapping[int, Figure], truth: Array, t
 
 
 def _with_decimal(value: Entry, figure: Figure) -> str:
+    if isinstance(value, Real):
+        return value.to_text(max(6, len(figure.text) + 2))
     if not isinstance(value, fmpq) or not figure.slack or value.denominator == 1:
         return brief(value)
     digits = to_decimal(value, max(6, len(figure.text) + 2))

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from flint import fmpq
 
 from exactmarkov import limits
+from exactmarkov.api.arguments import digits
 from exactmarkov.asks import Ask, find_ask
 from exactmarkov.errors import InvalidInput, LimitExceeded, located, quoted, unknown
 from exactmarkov.problems.subject import Subject, subject_of
 from exactmarkov.reading.files import read_table, read_text
+from exactmarkov.reading.layout import rows_of
 from exactmarkov.reading.numbers import read_plain
 
 FORMAT = 1
@@ -65,17 +67,7 @@ def read_question(name: str, table: Mapping[str, Any], subject: Subject) -> Ques
     given = {key: value for key, value in table.items() if key not in _QUESTION_KEYS}
     ask, arguments = find_ask(subject.asks, table["ask"], given, also=_QUESTION_KEYS)
     tolerance = _number(table, "tolerance")
-    return Question(name, ask, arguments, table.get("answer"), tolerance, table.get("at"), shown_digits(table))
-
-
-def shown_digits(table: Mapping[str, Any]) -> int | None:
-    digits = _number(table, "digits")
-    if digits is None:
-        return None
-    if digits.denominator != 1 or not digits:
-        raise InvalidInput("digits: give a whole number, 1 or more")
-    limits.SHOWN_DIGITS.check(int(digits.numerator), "digits")
-    return int(digits.numerator)
+    return Question(name, ask, arguments, table.get("answer"), tolerance, table.get("at"), digits(table.get("digits")))
 
 
 def table_model(text: str, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -125,6 +117,12 @@ def _with_files(table: Mapping[str, Any], folder: Path, *, labelled: bool) -> di
         text = text_of(table["matrix"])
         with located(str(table["matrix"]["file"])):
             result = table_model(text, table) if labelled else result | {"matrix": read_table(text)}
+    if is_file(table.get("emissions")):
+        result["emissions"] = rows_of(text_of(table["emissions"]))
+    if is_file(table.get("observations")):
+        result["observations"] = folder / str(table["observations"]["file"])
+    if is_file(table.get("path")):
+        result["path"] = text_of(table["path"])
     if is_file(table.get("answer")):
         rows, labels = read_table(text_of(table["answer"]))
         by_label = labels and {

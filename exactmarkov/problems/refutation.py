@@ -6,8 +6,8 @@ from typing import NamedTuple
 from flint import fmpq
 
 from exactmarkov.domains.conditions import Point, rational_part
-from exactmarkov.domains.functions import ONE, ZERO, substitute
-from exactmarkov.domains.scalars import Entry, Special, as_written, operand
+from exactmarkov.domains.functions import ONE, ZERO, RationalFunction, Scalar, substitute
+from exactmarkov.domains.scalars import Entry, as_written, operand
 from exactmarkov.values import Array, Equation, entry_name
 
 _MOST_TERMS_SHOWN = 8
@@ -38,7 +38,7 @@ def broken_equation(truth: Array, figures: Mapping[int, Figure], wrong: int, at:
 
 
 def value_at(value: Entry, at: Point) -> Entry:
-    return value if isinstance(value, Special) else substitute(value, rational_part(at))
+    return substitute(value, rational_part(at)) if isinstance(value, RationalFunction) else value
 
 
 def _needs_truth(equation: Equation, claimed: Mapping[str, Figure]) -> bool:
@@ -51,9 +51,9 @@ def _tried(equation: Equation, claimed: Mapping[str, Figure], at: Point) -> Refu
     for factor, name, truth in equation.terms:
         value, rounding, _ = claimed.get(name, (truth, ZERO, ""))
         value, weight = value_at(value, at), substitute(factor, rational_part(at))
-        if isinstance(value, Special):
+        if not isinstance(value, Scalar):
             right = value
-        elif not isinstance(right, Special):
+        elif isinstance(right, Scalar):
             right += weight * value
         slack += rounding * (abs(weight) if isinstance(weight, fmpq) else ONE)
     if left == right or (isinstance(left, fmpq) and isinstance(right, fmpq) and abs(left - right) <= slack):

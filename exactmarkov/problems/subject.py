@@ -7,7 +7,9 @@ from typing import Any
 from exactmarkov.api import matrices
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.counts import Counts
+from exactmarkov.api.hmm import HMM
 from exactmarkov.asks import Ask, asks_of
+from exactmarkov.domains.region import Exclusion
 from exactmarkov.errors import InvalidInput, listed, located, unknown
 
 _OF_ANY_MATRIX = {"is_stochastic": matrices.is_stochastic, "preserves_counts": matrices.preserves_counts}
@@ -30,11 +32,7 @@ class Subject:
     @cached_property
     def chain(self) -> Chain:
         with located("model"):
-            if "matrix" in self.table:
-                return Chain(**self.table)
-            options = dict(self.table)
-            convention = options.pop("convention", "rows")
-            return Chain.from_transitions(**options).to_convention(convention)
+            return _chain_of(self.table)
 
     def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> Any:
         """The ask's result, with a single number still a `Quantity`."""
@@ -55,6 +53,10 @@ class Subject:
         chain = self.chain
         with located("at"):
             return chain if at is None else chain.substitute(at)
+
+    def exclusions_at(self, at: Any) -> tuple[Exclusion, ...]:
+        """The allowed values at which something that generally does not exist may."""
+        return self.chain_at(at).graph_changes
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -91,7 +93,54 @@ class CountsSubject(Subject):
             return counts.estimate(**self._given("pseudocounts", "rows")).starting_from(self.table.get("initial"))
 
 
-KINDS: dict[str, type[Subject]] = {"chain": Subject, "counts": CountsSubject}
+class HiddenSubject(Subject):
+    """A hidden Markov model. A chain's asks concern its hidden chain."""
+
+    options = (*Subject.options, "emissions", "alphabet", "initial_emits")
+    asks = asks_of(Chain) | asks_of(HMM)
+
+    @cached_property
+    def hmm(self) -> HMM:
+        with located("model"):
+            if "emissions" not in self.table:
+                raise InvalidInput("an hmm needs `emissions`: a matrix, or a table with a `family`")
+            hidden = _chain_of(self._given(*self.sources, "states", "convention", "parameters", "rounded"))
+            return HMM(hidden, **self._given("emissions", "initial", "alphabet", "initial_emits", "rounded"))
+
+    @cached_property
+    def chain(self) -> Chain:
+        return self.hmm.chain
+
+    def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> Any:
+        if ask.name in asks_of(HMM):
+            return ask.function(self.hmm, **arguments, at=at)
+        return super().run(ask, arguments, at)
+
+    def chain_at(self, at: Any) -> Chain:
+        return self._hmm_at(at).chain
+
+    def exclusions_at(self, at: Any) -> tuple[Exclusion, ...]:
+        return self._hmm_at(at).graph_changes
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.hmm.notes if "hmm" in vars(self) else ()
+
+    def _hmm_at(self, at: Any) -> HMM:
+        hmm = self.hmm
+        with located("at"):
+            return hmm if at is None else hmm.substitute(at)
+
+
+KINDS: dict[str, type[Subject]] = {"chain": Subject, "counts": CountsSubject, "hmm": HiddenSubject}
+
+
+def _chain_of(table: Mapping[str, Any]) -> Chain:
+    if "matrix" in table:
+        return Chain(**table)
+    options = dict(table)
+    convention = options.pop("convention", "rows")
+    return Chain.from_transitions(**options).to_convention(convention)
 
 
 def every_ask() -> list[Ask]:

@@ -37,6 +37,18 @@ def read_text(path: Path) -> str:
         raise InvalidInput(f"cannot read the file: {getattr(error, 'strerror', None) or error}") from None
 
 
+def read_array(path: Path) -> Any:
+    """A NumPy .npy file. One that holds pickled objects is refused, since loading it would run code."""
+    import numpy
+
+    try:
+        limits.FILE_SIZE.check(path.stat().st_size, "the input")
+        return numpy.array(numpy.load(path, mmap_mode="r", allow_pickle=False))
+    except (OSError, ValueError, EOFError) as error:
+        reason = getattr(error, "strerror", None) or "it is not an array of numbers or strings saved by numpy.save"
+        raise InvalidInput(f"cannot read the file: {reason}") from None
+
+
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
@@ -60,11 +72,11 @@ def read_table(text: str) -> Table:
     except csv.Error as error:
         raise InvalidInput(f"cannot read the table: {error}") from None
     if delimiter != ",":
-        rows = [[_with_decimal_point(cell) for cell in row] for row in rows]
+        rows = [[with_decimal_point(cell) for cell in row] for row in rows]
     return _without_margins(rows)
 
 
-def _with_decimal_point(cell: str) -> str:
+def with_decimal_point(cell: str) -> str:
     if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", cell) and cell != "1,000":
         raise InvalidInput(f"{cell!r} has two readings; write {cell.replace(',', '')} or {cell.replace(',', '.')}")
     return cell.replace(",", ".") if re.fullmatch(r"[+-]?[0-9]+,[0-9]+([eE][+-]?[0-9]+)?\s*%?", cell) else cell

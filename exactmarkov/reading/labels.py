@@ -52,7 +52,7 @@ def sequences_in(given: Any, states: States = _NO_STATES) -> list[list[Label]]:
     if not isinstance(given, str) and not is_list(given):
         raise InvalidInput(f"{quoted(given)} is not a sequence of states; write one like 'a b b a'")
     items = [line for line in given.splitlines() if line.strip()] if isinstance(given, str) else items_of(given)
-    sequences = [_sequence(item, states) for item in items]
+    sequences = [sequence_in(item, states) for item in items]
     bare = [
         item for item, found in zip(items, sequences, strict=True) if len(found) == 1 and not isinstance(item, list)
     ]
@@ -63,7 +63,7 @@ def sequences_in(given: Any, states: States = _NO_STATES) -> list[list[Label]]:
     return sequences
 
 
-def _sequence(given: Any, states: States) -> list[Label]:
+def sequence_in(given: Any, states: States) -> list[Label]:
     if not isinstance(given, str):
         return items_of(given) if is_list(given) and states.find(given) is None else [given]
     if states.find(given.strip()) is not None:

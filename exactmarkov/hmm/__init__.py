@@ -1,0 +1,1 @@
+"""Hidden Markov models: emission families, the recursions for any arithmetic, float64 kernels, and the cross-check."""

@@ -1,0 +1,51 @@
+"""One exact step of Baum and Welch's re-estimation: expected counts, divided by their totals."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from operator import add, mul
+
+from exactmarkov.chains.estimation import proportions
+from exactmarkov.domains.arithmetic import Arithmetic
+from exactmarkov.domains.functions import ONE, ZERO
+from exactmarkov.hmm import recursions
+from exactmarkov.hmm.emissions.base import Categorical
+from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.linalg.solver import Row, add_multiple
+
+
+def reestimated(model: HiddenModel, arithmetic: Arithmetic, sequences: Sequence[list[int]]) -> HiddenModel:
+    """A row with no expected visits is undetermined. The result is valid where no probability vanishes."""
+    assert isinstance(model.emissions, Categorical)
+    size, symbols = len(model.chain), len(model.emissions.alphabet)
+    starts: Row = {}
+    moves: list[Row] = [{} for _ in range(size)]
+    emitted: list[Row] = [{} for _ in range(size)]
+    for sequence, trellis in zip(
+        sequences, recursions.trellises_of(model, arithmetic, sequences, silent=True), strict=True
+    ):
+        # At every time these sum to the likelihood, so they are added up first and divided once.
+        visits = [
+            list(map(mul, a, b))
+            for a, b in zip(recursions.alphas(trellis), [*recursions.betas(trellis)][::-1], strict=True)
+        ]
+        total = sum(visits[0], arithmetic.zero)
+        if arithmetic.is_zero(total):
+            raise recursions.impossible("re-estimate")
+        flows = [arithmetic.zero] * size**2
+        for flow in recursions.transition_flows(trellis, range(1, len(visits))):
+            flows = list(map(add, flows, flow))
+        by_symbol = [[arithmetic.zero] * size for _ in range(symbols)]
+        for y, row in zip(reversed(sequence), reversed(visits), strict=False):
+            by_symbol[y] = list(map(add, by_symbol[y], row))
+
+        counts = [(starts, visits[0])]
+        counts += [(moves[i], flows[i * size : (i + 1) * size]) for i in range(size)]
+        counts += [(emitted[i], [row[i] for row in by_symbol]) for i in range(size)]
+        for target, values in counts:
+            add_multiple(target, ONE, {j: count for j, count in enumerate(trellis.divided(values, total)) if count})
+
+    rows = [row and [row.get(y, ZERO) for y in range(symbols)] for row in proportions(emitted)]
+    hidden = replace(model.chain, rows=proportions(moves), region=model.generic_region)
+    return replace(
+        model, chain=hidden, emissions=replace(model.emissions, rows=rows), given_initial=proportions([starts])[0]
+    )

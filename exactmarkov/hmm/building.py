@@ -1,0 +1,156 @@
+"""The door: an HMM from a chain and what users give for the rest, or from another library's floats."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from itertools import chain
+from typing import Any
+
+from flint import fmpq
+
+from exactmarkov.chains import drafts
+from exactmarkov.chains.model import Model
+from exactmarkov.chains.rounding import REPAIRS, repaired
+from exactmarkov.chains.stochastic import sign_flaws
+from exactmarkov.domains.functions import ONE, ZERO, Scalar
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import as_written, brief
+from exactmarkov.errors import InvalidInput, listed, located, unknown
+from exactmarkov.hmm.emissions.base import Categorical, Emissions
+from exactmarkov.hmm.emissions.densities import Density, Exponential, Mixture, Poisson
+from exactmarkov.hmm.emissions.gaussian import Gaussian
+from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.reading.labels import read_states
+from exactmarkov.reading.layout import rows_of, square_rows
+
+FAMILIES: dict[str, type[Emissions]] = {
+    "gaussian": Gaussian,
+    "poisson": Poisson,
+    "exponential": Exponential,
+    "mixture": Mixture,
+    "density": Density,
+}
+_FLOAT_SLACK = fmpq(1, 10**5)  # Wide enough for float32, and for what hmmlearn itself accepts.
+
+
+def family_of(given: Any, alphabet: Any) -> Emissions:
+    """A family as given, from a table such as {"family": "poisson", "rates": [1, 2]}, or from a matrix."""
+    if not isinstance(given, Emissions | Mapping):
+        with located("alphabet"):
+            return Categorical(given, None if alphabet is None else read_states(alphabet))
+    if alphabet is not None:
+        raise InvalidInput("an alphabet goes only with a matrix of emissions")
+    if isinstance(given, Emissions):
+        return given
+    name, options = given.get("family"), {key: value for key, value in given.items() if key != "family"}
+    if not isinstance(name, str) or name not in FAMILIES:
+        raise unknown("family", name, FAMILIES)
+    known = [field.name for field in fields(FAMILIES[name])]
+    for key in options.keys() - set(known):
+        raise unknown(f"parameter of {name}", key, known)
+    if name == "mixture" and isinstance(options.get("components"), list):
+        options["components"] = [family_of(component, None) for component in options["components"]]
+    try:
+        return FAMILIES[name](**options)
+    except TypeError:
+        raise InvalidInput(f"a parameter is missing; {name} takes {listed(known)}") from None
+
+
+def build(
+    hidden: Model,
+    family: Emissions,
+    initial: Mapping[int, Any] | None,
+    parameters: Any,
+    rounded: str | None,
+    *,
+    initial_emits: bool,
+    binary: bool = False,
+) -> tuple[HiddenModel, list[str]]:
+    """The valid model, and the repairs made. `initial` holds cells by state, or is None for a stationary start."""
+    if not isinstance(initial_emits, bool):
+        raise InvalidInput("initial_emits is true or false")
+    if rounded is not None and rounded not in REPAIRS:
+        raise unknown("repair", rounded, REPAIRS)
+    # Default ranges are worked out anew, since they depend on every entry of the model.
+    reader, repairs = drafts.reader_for(parameters, hidden.region.stated(), binary=binary), []
+
+    def mended(name: str, law: list[Scalar], cells: list[Any]) -> list[Scalar]:
+        total = sum(law, ZERO)
+        row = {j: entry for j, entry in enumerate(law) if entry}
+        better = repaired(row, dict(enumerate(cells)), rounded) if rounded and total != ONE else None
+        if better is None:
+            return law
+        repairs.append(f"{name} summed to {as_written(total)}; {rounded} made it {listed(map(brief, better.values()))}")
+        return [better.get(j, ZERO) for j in range(len(law))]
+
+    with located("emissions"):
+        emissions = family.read(reader, len(hidden))
+    if isinstance(family, Categorical) and isinstance(emissions, Categorical) and rounded:
+        pairs = enumerate(zip(emissions.rows, rows_of(family.rows), strict=True), 1)
+        emissions = replace(emissions, rows=[mended(f"emission row {k}", *pair) for k, pair in pairs])
+    start = None
+    if initial is not None:
+        cells = [initial.get(state, 0) for state in range(len(hidden))]
+        law = mended("the initial law", reader.scalars(cells, "initial: entry"), cells)
+        start = {state: weight for state, weight in enumerate(law) if weight}
+
+    model = HiddenModel(hidden, emissions, start, initial_emits, binary)
+    needs = (condition.value for _, condition in emissions.requirements() if condition.relation != "=")
+    region = reader.region(chain(hidden.formulas, *(law for _, law in model.laws()), needs))
+    if region.find() is None:
+        raise InvalidInput("no values of the symbols make every non-zero probability positive; check the signs")
+    return replace(model, chain=hidden.on(region)).validated(), repairs
+
+
+def float_chain(matrix: Any, states: Any, convention: str) -> Model:
+    """A matrix of floats at their exact binary values."""
+    reader = drafts.reader_for(None, Region(), binary=True)
+    exact = [reader.scalars(row, f"row {number}, column") for number, row in enumerate(square_rows(matrix), 1)]
+    hidden = drafts.from_matrix(exact, states, None).reading(convention)
+    if hidden.formulas:
+        raise InvalidInput("from_floats takes numbers only; build a model with symbols from a Chain")
+    for flaw in sign_flaws(hidden):
+        raise InvalidInput(flaw.explanation)
+    return hidden
+
+
+def require_near_one(model: HiddenModel) -> None:
+    hidden, word = model.chain, model.chain.convention.removesuffix("s")
+    rows = ((f"{word} {number}", list(row.values())) for number, row in enumerate(hidden.all_rows, 1))
+    for name, law in chain(rows, model.laws()):
+        total = sum(law, ZERO)
+        if not isinstance(total, fmpq) or abs(total - 1) > _FLOAT_SLACK:
+            raise InvalidInput(f"{name} sums to {brief(total)}, which is further from 1 than rounding explains")
+
+
+def hmmlearn_emissions(model: Any) -> Any:
+    """The emissions of a fitted hmmlearn model, as `from_floats` takes them."""
+    kinds = {owner.__name__ for owner in type(model).__mro__}
+    if "CategoricalHMM" in kinds:
+        return model.emissionprob_
+    if "PoissonHMM" in kinds and model.lambdas_.shape[1] == 1:
+        return Poisson(model.lambdas_[:, 0])
+    if "GaussianHMM" in kinds:
+        return _gaussian(model.means_, model.covariance_type, model._covars_)
+    if "GMMHMM" in kinds:
+        shared = model.covariance_type == "tied"
+        components = [
+            _gaussian(model.means_[:, k], "full" if shared else model.covariance_type, covariances)
+            for k in range(model.n_mix)
+            for covariances in [model.covars_ if shared else model.covars_[:, k]]
+        ]
+        return Mixture(model.weights_, components)
+    raise InvalidInput("from_hmmlearn reads CategoricalHMM, GaussianHMM, GMMHMM, and PoissonHMM with one feature")
+
+
+def _gaussian(means: Any, kind: str, given: Any) -> Gaussian:
+    import numpy
+
+    size, dimension = means.shape
+    if kind in ("diag", "spherical"):
+        given = numpy.reshape(given, (size, -1))[:, :, numpy.newaxis] * numpy.eye(dimension)
+    covariances = numpy.broadcast_to(given, (size, dimension, dimension))
+    if dimension == 1:
+        return Gaussian(means[:, 0], variances=covariances[:, 0, 0])
+    # A fitted matrix is symmetric only up to rounding, and hmmlearn reads its lower triangle.
+    lower = numpy.tril(covariances)
+    return Gaussian(means, covariances=lower + numpy.tril(covariances, -1).transpose(0, 2, 1))

@@ -1,0 +1,139 @@
+"""Whether a float64 log-likelihood is as right as rounding allows.
+
+The reference is the forward recursion in mpmath, confirmed by a rigorous enclosure in balls.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from numbers import Real as RealNumber
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, fmpq
+
+from exactmarkov.domains.arithmetic import Multiprecision, balls
+from exactmarkov.domains.reals import rising_precisions
+from exactmarkov.errors import InvalidInput, Undecided, quoted
+from exactmarkov.hmm import recursions
+from exactmarkov.hmm.bounds import rounding_bounds
+from exactmarkov.hmm.doubles import Floats
+from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.verdict import Verdict
+
+_AGREEMENT = 2.0**-80  # Asked of mpmath and the balls, relative to the larger of 1 and the value.
+_USELESS_BOUND = 1e-3  # Relative. Past it the first-order bound is neither reliable nor informative.
+_DOUBLE_DIGITS = 16
+
+
+class Reference(NamedTuple):
+    """The true log-likelihood of a sequence, and for each of its prefixes the nearest double and the bound."""
+
+    total: Any
+    steps: Floats
+    bounds: Floats
+
+
+def reference(model: HiddenModel, sequence: Sequence[Any], *, ours: bool) -> Reference:
+    for bits in rising_precisions():
+        arithmetic = Multiprecision(bits)
+        rows = list(recursions.alphas(recursions.trellis_of(model, arithmetic, sequence)))
+        totals = [sum(row, arithmetic.zero) for row in rows]
+        total = arithmetic.function("log")(totals[-1])
+        with balls(bits) as enclosing:
+            ball = recursions.likelihood(recursions.trellis_of(model, enclosing, sequence))
+            if _confirms(ball, total):
+                log_alphas = np.array([list(map(_log, row)) for row in rows])
+                bounds = rounding_bounds(model, sequence, log_alphas, ours=ours)
+                return Reference(total, np.array(list(map(_log, totals))), bounds)
+    raise Undecided("mpmath and the ball enclosure could not be brought to agree on the true value")
+
+
+def compare(references: Sequence[Reference], value: Any, of_prefix: Callable[[int], Any] | None = None) -> Verdict:
+    """The verdict on a number, or on a value for each step. `of_prefix` gives the number for the first t steps."""
+    truth = sum(each.total for each in references)
+    bound = float(sum(each.bounds[-1] for each in references))
+    if len(references) > 1:
+        bound += (
+            len(references) * 2.0**-53 * float(sum(abs(each.total) for each in references if each.total > -math.inf))
+        )
+    numbers, step, reading = _numbers(value), None, ""
+    if numbers.ndim:
+        if len(references) > 1 or numbers.shape != references[0].steps.shape:
+            raise InvalidInput("value: give one number, or for a single sequence one number for each observation")
+        numbers, step, reading = _as_steps(numbers, references[0])
+    claimed = float(numbers.flat[-1])
+    error = 0.0 if claimed == truth else float(abs(claimed - truth)) if math.isfinite(claimed) else math.inf
+    if error > bound and of_prefix and len(references) == 1:
+        step = _by_bisection(of_prefix, references[0])
+
+    digits = _correct_digits(error, float(truth))
+    facts = {"value": claimed, "reference": float(truth), "error": error, "bound": bound, "correct_digits": digits}
+    figures = f"{claimed!r} has {digits} correct digits{reading}: the truth is {_shown(truth)}, the error {error:.2g}"
+    if step is not None or error > bound:
+        where = "" if step is None else f" It first diverges at step {step}."
+        explanation = f"{figures}, and rounding explains at most {bound:.2g}.{where}"
+        return Verdict("fails", explanation, "nowhere", "enclosure", facts | {"step": step})
+    if not bound <= _USELESS_BOUND * max(1, abs(truth)):
+        explanation = f"{figures}, but rounding alone can move it by {bound:.2g}, so float64 cannot settle this."
+        return Verdict("undecided", explanation, evidence="numerical", facts=facts)
+    return Verdict("holds", f"{figures}, within the rounding bound of {bound:.2g}.", "everywhere", "numerical", facts)
+
+
+def _confirms(likelihood: arb, log: Any) -> bool:
+    if likelihood.is_zero() or not log > -math.inf:
+        return bool(likelihood.is_zero() and log == -math.inf)
+    sign, mantissa, exponent, _ = log._mpf_
+    ours = arb(fmpq(int(mantissa) * (-1) ** sign)) * arb(2) ** int(exponent)
+    return bool(abs(likelihood.log() - ours) < _AGREEMENT * max(1.0, abs(float(log))))
+
+
+def _log(number: Any) -> float:
+    """The logarithm of a non-negative mpmath float of any size, as a double."""
+    _, mantissa, exponent, bits = number._mpf_
+    return math.log(mantissa / (1 << bits)) + (exponent + bits) * math.log(2) if mantissa else -math.inf
+
+
+def _numbers(value: Any) -> Floats:
+    try:
+        if isinstance(value, bool) or value is None:
+            raise TypeError
+        numbers = np.array(float(value) if isinstance(value, RealNumber | str) else value, float)
+    except (TypeError, ValueError):
+        raise InvalidInput(f"value: {quoted(value)} is not a number, a list of numbers or a function") from None
+    return numbers.reshape(()) if numbers.size == 1 else numbers
+
+
+def _wrong(values: Any, truth: Any, bounds: Any) -> Any:
+    with np.errstate(invalid="ignore"):
+        return (values != truth) & ~(abs(values - truth) <= bounds)
+
+
+def _as_steps(values: Floats, truth: Reference) -> tuple[Floats, int | None, str]:
+    """Values per step are running totals or increments. They are read the way that stays right for longer."""
+    readings = []
+    for totals, name in ((values, "running totals"), (values.cumsum(), "increments")):
+        wrong = _wrong(totals, truth.steps, truth.bounds)
+        readings.append((totals, int(wrong.argmax()) + 1 if wrong.any() else None, f" (from {name})"))
+    return max(readings, key=lambda reading: reading[1] or math.inf)
+
+
+def _by_bisection(of_prefix: Callable[[int], Any], truth: Reference) -> int:
+    """A step at which the value is wrong, although it was right one step before."""
+
+    def is_wrong(index: int) -> bool:
+        return bool(_wrong(_numbers(of_prefix(index + 1)).flat[-1], truth.steps[index], truth.bounds[index]))
+
+    return bisect_left(range(len(truth.steps) - 1), True, key=is_wrong) + 1
+
+
+def _correct_digits(error: float, truth: float) -> int:
+    if not error:
+        return _DOUBLE_DIGITS
+    if not math.isfinite(error) or not truth:
+        return 0
+    return max(0, min(_DOUBLE_DIGITS, math.floor(math.log10(abs(truth)) - math.log10(error))))
+
+
+def _shown(truth: Any) -> str:
+    return str(truth.context.nstr(truth, 20))

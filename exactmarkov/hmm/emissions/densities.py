@@ -1,0 +1,171 @@
+"""Poisson and exponential observations, mixtures, and any density given as a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from flint import fmpq
+
+from exactmarkov.domains.arithmetic import Analytic, Numbers
+from exactmarkov.domains.functions import RationalFunction, Scalar, substitute, symbol
+from exactmarkov.domains.region import Region
+from exactmarkov.errors import InvalidInput, located, quoted
+from exactmarkov.hmm.emissions.base import (
+    OBSERVATION,
+    Continuous,
+    Emissions,
+    Requirement,
+    Weigher,
+    positive,
+    read_entries,
+    read_parameter,
+    read_table,
+)
+from exactmarkov.reading.layout import cells_of, is_list, items_of
+from exactmarkov.reading.reader import Reader
+from exactmarkov.reading.sympy_input import symbol_name
+
+
+@dataclass(frozen=True)
+class Poisson(Continuous):
+    """Counts, with a rate for each state."""
+
+    rates: Any
+
+    def read(self, reader: Reader, size: int) -> Self:
+        return replace(self, rates=read_parameter(reader, self, "rates", size))
+
+    def requirements(self) -> Iterator[Requirement]:
+        yield from positive("rates", self.rates, ">=")
+
+    def weigher(self, arithmetic: Analytic) -> Weigher:
+        rates, exp = list(map(arithmetic.lift, self.rates)), arithmetic.function("exp")
+
+        def weigh(count: fmpq) -> Numbers:
+            if count.denominator != 1:
+                raise InvalidInput(f"the observation {count} is not a count; Poisson emissions are whole numbers")
+            if count < 0:
+                return [arithmetic.zero] * len(rates)
+            log_factorial = arithmetic.function("lgamma")(arithmetic.rational(count + 1))
+            return [rate ** int(count.numerator) * exp(-rate - log_factorial) for rate in rates]
+
+        return weigh
+
+
+@dataclass(frozen=True)
+class Exponential(Continuous):
+    """Waiting times, with a rate for each state."""
+
+    rates: Any
+
+    def read(self, reader: Reader, size: int) -> Self:
+        return replace(self, rates=read_parameter(reader, self, "rates", size))
+
+    def requirements(self) -> Iterator[Requirement]:
+        yield from positive("rates", self.rates)
+
+    def weigher(self, arithmetic: Analytic) -> Weigher:
+        rates, exp = list(map(arithmetic.lift, self.rates)), arithmetic.function("exp")
+
+        def weigh(observation: fmpq) -> Numbers:
+            y = arithmetic.rational(-observation)
+            return [arithmetic.zero if observation < 0 else rate * exp(rate * y) for rate in rates]
+
+        return weigh
+
+
+@dataclass(frozen=True)
+class Mixture(Continuous):
+    """`weights[state][k]` times component k, summed. Each component is a family with parameters for every state."""
+
+    weights: Any
+    components: Any
+
+    def read(self, reader: Reader, size: int) -> Self:
+        parts = items_of(self.components) if is_list(self.components) else []
+        if not parts or not all(isinstance(part, Continuous) for part in parts):
+            raise InvalidInput("components: give a list of families over numbers, such as Gaussians")
+        components = []
+        for number, part in enumerate(parts, 1):
+            with located(f"component {number}"):
+                components.append(part.read(reader, size))
+        if len({component.dimension for component in components}) > 1:
+            raise InvalidInput("components: all must have observations of one shape")
+        with located("weights"):
+            return replace(self, weights=read_table(reader, self.weights, size, len(parts)), components=components)
+
+    @property
+    def dimension(self) -> int | None:
+        first: Emissions = self.components[0]
+        return first.dimension
+
+    def requirements(self) -> Iterator[Requirement]:
+        return (requirement for component in self.components for requirement in component.requirements())
+
+    def laws(self) -> Iterator[tuple[str, list[Scalar]]]:
+        yield from ((f"row {number} of the weights", row) for number, row in enumerate(self.weights, 1))
+        yield from (law for component in self.components for law in component.laws())
+
+    def weigher(self, arithmetic: Analytic) -> Weigher:
+        weights, _ = arithmetic.lift_rows(self.weights)
+        parts = [component.weigher(arithmetic) for component in self.components]
+
+        def weigh(observation: Any) -> Numbers:
+            by_state = zip(*(part(observation) for part in parts), strict=True)
+            return [arithmetic.dot(row, list(values)) for row, values in zip(weights, by_state, strict=True)]
+
+        return weigh
+
+
+@dataclass(frozen=True)
+class Density(Continuous):
+    """Any density or mass function, as a formula in `variable`. That it integrates to 1 is not checked.
+
+    Give a formula for each state, or one formula and `values` such as {"rate": [1, 2]} for the symbols that differ.
+    It is zero outside `support`, a closed interval whose ends may be -inf and inf.
+    """
+
+    formula: Any
+    values: Any = None
+    variable: Any = "y"
+    support: Any = None
+
+    def read(self, reader: Reader, size: int) -> Self:
+        given = items_of(self.formula) if is_list(self.formula) else [self.formula] * size
+        if len(given) != size or not isinstance(self.values or {}, Mapping):
+            raise InvalidInput(f"give one formula or {size} of them, and `values` as a table of lists")
+        by_name = {
+            symbol_name(name): read_entries(reader, cells, size, name) for name, cells in (self.values or {}).items()
+        }
+        formulas = [
+            substitute(
+                formula, {symbol_name(self.variable): symbol(OBSERVATION)} | {k: v[i] for k, v in by_name.items()}
+            )
+            for i, formula in enumerate(reader.scalars(given, "formula"))
+        ]
+        ends = ["-inf", "inf"] if self.support is None else cells_of(self.support)
+        if len(ends) != 2:
+            raise InvalidInput(f"support: {quoted(self.support)} is not an interval such as [0, inf]")
+        limits = [
+            None if str(end).strip() in words else Reader(Region(), frozenset()).scalar(end)
+            for end, words in zip(ends, (("-inf", "-oo"), ("inf", "+inf", "oo")), strict=True)
+        ]
+        if any(isinstance(end, RationalFunction) for end in limits):
+            raise InvalidInput("support: its ends must be rational numbers, -inf or inf")
+        return replace(self, formula=formulas, values=None, support=tuple(limits))
+
+    def weigher(self, arithmetic: Analytic) -> Weigher:
+        low, high = self.support
+
+        def weigh(observation: fmpq) -> Numbers:
+            if (low is not None and observation < low) or (high is not None and observation > high):
+                return [arithmetic.zero] * len(self.formula)
+            at = {OBSERVATION: arithmetic.rational(observation)}
+            values = [arithmetic.lift(formula, at) for formula in self.formula]
+            if any(value < 0 for value in values):
+                raise InvalidInput(f"emissions: a density is negative at the observation {observation}; give `support`")
+            return values
+
+        return weigh

@@ -1,0 +1,38 @@
+"""From an exact model to the float64 kernels. Importing this loads numba."""
+
+from exactmarkov.errors import Undetermined
+from exactmarkov.hmm.doubles import chain_weights, doubles, log_density, sigmas, with_logs
+from exactmarkov.hmm.emissions.base import Categorical, Continuous, Emissions
+from exactmarkov.hmm.emissions.densities import Exponential, Mixture, Poisson
+from exactmarkov.hmm.emissions.gaussian import Gaussian
+from exactmarkov.hmm.evaluation import require_values
+from exactmarkov.hmm.floats import families
+from exactmarkov.hmm.floats.families import Weights
+from exactmarkov.hmm.floats.model import NumericHMM
+from exactmarkov.hmm.model import HiddenModel
+
+
+def numeric(model: HiddenModel) -> NumericHMM:
+    require_values(model)
+    initial, matrix = chain_weights(model)
+    return NumericHMM(model.chain.states, Weights(*initial), Weights(*matrix), _family(model.emissions))
+
+
+def _family(family: Emissions) -> families.Family:
+    match family:
+        case Categorical():
+            if None in family.rows:
+                raise Undetermined("a row of the emissions is undetermined, so the model has no float64 form")
+            return families.Categorical(Weights(*with_logs(family.rows)), family.alphabet)
+        case Gaussian(covariances=None):
+            return families.Gaussian(doubles(family.means), sigmas(family))
+        case Gaussian():
+            return families.VectorGaussian(doubles(family.means), doubles(family.covariances))
+        case Poisson():
+            return families.Poisson(doubles(family.rates))
+        case Exponential():
+            return families.Exponential(doubles(family.rates))
+        case Mixture():
+            return families.Mixture(Weights(*with_logs(family.weights)), list(map(_family, family.components)))
+    assert isinstance(family, Continuous)
+    return families.Custom(log_density(family))

@@ -1,0 +1,66 @@
+"""Seeded simulation, in doubles."""
+
+from bisect import bisect
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactmarkov.errors import InvalidInput, Undetermined
+from exactmarkov.hmm.doubles import Floats, chain_weights, doubles, sigmas, with_logs
+from exactmarkov.hmm.emissions.base import Categorical, Emissions
+from exactmarkov.hmm.emissions.densities import Exponential, Mixture, Poisson
+from exactmarkov.hmm.emissions.gaussian import Gaussian
+from exactmarkov.hmm.model import HiddenModel
+
+
+class Sample(NamedTuple):
+    path: list[Any]
+    observations: list[Any]
+
+
+def sample(model: HiddenModel, length: int, seed: int) -> Sample:
+    random = np.random.default_rng(seed)
+    (initial, _), (matrix, _) = chain_weights(model)
+    *by_state, limits = _thresholds(np.vstack([matrix, initial])).tolist()
+    path = []
+    for draw in random.random(length).tolist():
+        path.append(bisect(limits, draw))
+        limits = by_state[path[-1]]
+    drawn, family = _emit(model.emissions, np.array(path, int), random).tolist(), model.emissions
+    observations = [family.alphabet[y] for y in drawn] if isinstance(family, Categorical) else drawn
+    return Sample(list(model.chain.states.at(path)), observations)
+
+
+def _thresholds(rows: Floats) -> Floats:
+    """Cumulative sums that end at exactly 1, so that a draw below 1 never picks an outcome of probability 0."""
+    sums = rows.cumsum(axis=1)
+    return np.asarray(sums / sums[:, -1:])
+
+
+def _choose(rows: Any, path: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
+    draws, chosen = random.random(len(path)), np.empty_like(path)
+    for state, limits in enumerate(_thresholds(with_logs(rows)[0])):
+        chosen[path == state] = limits.searchsorted(draws[path == state], side="right")
+    return chosen
+
+
+def _emit(family: Emissions, path: NDArray[Any], random: np.random.Generator) -> Any:
+    match family:
+        case Categorical():
+            if None in family.rows:
+                raise Undetermined("a row of the emissions is undetermined, so the model cannot be sampled")
+            return _choose(family.rows, path, random)
+        case Gaussian(covariances=None):
+            return random.normal(doubles(family.means)[path], sigmas(family)[path])
+        case Gaussian():
+            means, factors = doubles(family.means)[path], np.linalg.cholesky(doubles(family.covariances))[path]
+            return np.asarray(means + np.einsum("tij,tj->ti", factors, random.standard_normal(means.shape)))
+        case Poisson():
+            return random.poisson(doubles(family.rates)[path])
+        case Exponential():
+            return random.exponential(1 / doubles(family.rates)[path])
+        case Mixture():
+            options = np.array([_emit(component, path, random) for component in family.components])
+            return np.asarray(options[_choose(family.weights, path, random), np.arange(len(path))])
+    raise InvalidInput("a density given only as a formula cannot be sampled; use a named family, or a mixture of them")

@@ -1,0 +1,86 @@
+"""The most probable paths: δₜ(j) = q(yₜ|j) maxᵢ δₜ₋₁(i) P(i → j), with every tie kept."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from operator import mul
+from typing import NamedTuple, TypeAlias
+
+from exactmarkov.domains.arithmetic import Arithmetic, Balls, Number, Numbers
+from exactmarkov.domains.conditions import Condition
+from exactmarkov.domains.functions import RationalFunction
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import brief
+from exactmarkov.errors import Undecided
+from exactmarkov.hmm.recursions import Trellis, impossible
+
+Winners: TypeAlias = list[int] | None  # None if balls were too wide to tell.
+Chooser: TypeAlias = Callable[[Numbers], tuple[Number, Winners]]
+
+
+class TooClose(Exception):
+    """A most probable path passes through a choice that this precision cannot make."""
+
+
+class Decoding(NamedTuple):
+    table: list[Numbers]  # The rows asked for.
+    probability: Number
+    choices: list[list[Winners]]  # For each later time and state, the best states before it; last, the best ends.
+
+    def paths(self) -> Iterator[list[int]]:
+        """Every most probable path, the one with the earliest states first."""
+        if self.choices[-1] == [[]]:
+            raise impossible("most probable path")
+        length = len(self.choices)
+        path, pending = [0] * (length + 1), [(length, 0)]
+        while pending:
+            t, path[t] = pending.pop()
+            if t == 0:
+                yield path[:-1]
+            elif (winners := self.choices[t - 1][path[t]]) is None:
+                raise TooClose
+            else:
+                pending += [(t - 1, state) for state in reversed(winners)]
+
+
+def decode(trellis: Trellis, region: Region, times: range = range(0)) -> Decoding:
+    best = _chooser(trellis.arithmetic, region)
+    columns = list(zip(*trellis.matrix, strict=True))
+    table, choices, scores = [], [], trellis.initial
+    for t, weights in enumerate(trellis.weights, 1):
+        if t > 1:
+            arrivals = [best(list(map(mul, scores, column))) for column in columns]
+            scores = [value for value, _ in arrivals]
+            choices.append([winners for _, winners in arrivals])
+        scores = list(map(mul, scores, weights))
+        if t in times:
+            table.append(trellis.divided(scores, trellis.scale(t, t - 1)))
+    top, ends = best(scores)
+    length = len(trellis.weights)
+    return Decoding(table, trellis.arithmetic.ratio(top, trellis.scale(length, length - 1)), [*choices, [ends]])
+
+
+def _chooser(arithmetic: Arithmetic, region: Region) -> Chooser:
+    """The largest of some values, and where it is attained. Zero is attained nowhere: it is no path."""
+
+    def by_order(values: Numbers) -> tuple[Number, Winners]:
+        top = reduce(larger, values)
+        return top, [i for i, value in enumerate(values) if value == top] if top else []
+
+    def larger(a: Number, b: Number) -> Number:
+        if not isinstance(a, RationalFunction) and not isinstance(b, RationalFunction):
+            return max(a, b)
+        if not a or not b:
+            return a or b
+        for top, other in ((a, b), (b, a)):
+            if region.find(Condition(other - top, ">")) is None:
+                return top
+        raise Undecided(
+            f"which of {brief(a)} and {brief(b)} is larger depends on the parameters; give values with `at`"
+        )
+
+    def by_balls(values: Numbers) -> tuple[Number, Winners]:
+        top = max(values, key=lambda ball: ball.mid())
+        rivals = [i for i, value in enumerate(values) if not value < top and not value.is_zero()]
+        return (top, rivals) if len(rivals) < 2 else (reduce(type(top).max, values), None)
+
+    return by_balls if isinstance(arithmetic, Balls) else by_order

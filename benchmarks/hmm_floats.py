@@ -19,9 +19,7 @@ import numpy as np
 from dynamax.hidden_markov_model import hmm_filter, hmm_posterior_mode, hmm_smoother
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 
-from exactmarkov.hmm.floats.families import Categorical, Gaussian, Weights
-from exactmarkov.hmm.floats.model import NumericHMM
-from exactmarkov.states import States
+import exactmarkov as em
 
 FAMILIES = ("categorical", "Gaussian")
 SIZES = (2, 4, 8, 16, 32, 64, 128, 256, 512)
@@ -62,16 +60,8 @@ def log_emissions(family: str, emissions: tuple[Any, ...], observations: Any, xp
 
 
 def our_calls(problem: Problem) -> Calls:
-    def weights(values: np.ndarray) -> Weights:
-        return Weights(values, np.log(values))
-
-    if problem.family == "categorical":
-        emissions = Categorical(weights(problem.emissions[0]), States(range(SYMBOLS)))
-    else:
-        emissions = Gaussian(*problem.emissions)
-    model = NumericHMM(
-        States(range(len(problem.initial))), weights(problem.initial), weights(problem.matrix), emissions
-    )
+    emissions = problem.emissions[0] if problem.family == "categorical" else em.Gaussian(*problem.emissions)
+    model = em.HMM.from_floats(problem.matrix, emissions, problem.initial).numeric()
     methods = model.log_likelihood, model.smooth, model.viterbi_path
     return {task: partial(method, problem.observations) for task, method in zip(TASKS, methods, strict=True)}
 

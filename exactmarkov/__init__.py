@@ -4,6 +4,7 @@ from exactmarkov.api.chain import Chain
 from exactmarkov.api.counts import Counts
 from exactmarkov.api.hmm import HMM
 from exactmarkov.api.matrices import is_stochastic, preserves_counts
+from exactmarkov.domains.enclosures import Enclosure
 from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import Error, InvalidInput, LimitExceeded, Undecided, Undefined
 from exactmarkov.hmm.emissions.densities import Density, Exponential, Mixture, Poisson
@@ -23,6 +24,7 @@ __all__ = [
     "Chain",
     "Counts",
     "Density",
+    "Enclosure",
     "Error",
     "Exponential",
     "Gaussian",

@@ -13,8 +13,9 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 # What a claimed answer is compared with: a verdict; numbers in a fixed shape; a set of states;
-# sets of states in any order; vectors in any order; any best path; all of them; one part of a model; nothing.
-Kind: TypeAlias = Literal["yes/no", "numbers", "states", "classes", "vectors", "path", "paths", "parts", "sample"]
+# sets of states in any order; vectors in any order; any best path; all of them; one part of a model; nothing, for named
+# parts that are only reported.
+Kind: TypeAlias = Literal["yes/no", "numbers", "states", "classes", "vectors", "path", "paths", "parts", "record"]
 
 
 class Ask(NamedTuple):

@@ -207,7 +207,7 @@ class HMM(InferenceAsks):
         whole = observations if can_slice else unread[0]
         return cross_check.compare(references, value(observations), lambda t: value(whole[:t]))
 
-    @ask("sample")
+    @ask("record")
     def sample(self, length: int | str, seed: int | str = 0, at: Any = None) -> Sample:
         """A simulated hidden `path` and its `observations`. The same seed gives the same sample."""
         from exactmarkov.hmm.sampling import sample

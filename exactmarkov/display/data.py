@@ -5,6 +5,7 @@ from typing import Any
 
 from flint import fmpq
 
+from exactmarkov.domains.enclosures import Enclosure
 from exactmarkov.domains.functions import RationalFunction
 from exactmarkov.domains.reals import Real
 from exactmarkov.domains.scalars import Entry, Special, rounded_text, to_text
@@ -38,7 +39,7 @@ def answer_data(answer: Answer) -> dict[str, Any]:
 
 
 def _is_enclosed(result: Any) -> bool:
-    return isinstance(result, Array) and any(isinstance(entry, Real) for entry in result.entries)
+    return any(isinstance(entry, Real | Enclosure) for entry in getattr(result, "entries", [result]))
 
 
 def _data(value: Any, digits: int | None = None) -> Any:
@@ -46,6 +47,8 @@ def _data(value: Any, digits: int | None = None) -> Any:
         return None if value.status == "undecided" else bool(value)
     if isinstance(value, Array):
         return value.nested(lambda entry: entry.to_text(digits) if isinstance(entry, Real) else _exact(entry))
+    if isinstance(value, Enclosure):
+        return dict(zip(("lower", "upper"), value.ends_as_text(), strict=True))
     if isinstance(value, Mapping):
         return {str(key): _data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

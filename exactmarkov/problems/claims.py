@@ -6,10 +6,11 @@ from typing import Any
 
 from flint import fmpq
 
+from exactmarkov.domains.enclosures import Enclosure
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import InvalidInput, Undefined, Undetermined, Varies, listed, quoted
-from exactmarkov.problems.figures import judge_figures, special
+from exactmarkov.problems.figures import judge_enclosed, judge_figures, special
 from exactmarkov.problems.problem import Question
 from exactmarkov.problems.subject import Subject
 from exactmarkov.reading.labels import classes_in, positions_in, sequences_in
@@ -40,6 +41,8 @@ def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
         return _judge_paths(claim, truth, States(subject.chain.states))
     if kind in ("numbers", "parts"):
         truth = Quantity((), (fmpq(truth),), Region()) if isinstance(truth, int) else truth
+        if isinstance(truth, Enclosure):
+            return judge_enclosed(claim, truth, question.tolerance)
         return judge_figures(claim, truth, question.tolerance)
     states = States(subject.chain.states)
     if kind == "states":

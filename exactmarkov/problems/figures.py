@@ -3,6 +3,7 @@
 A fraction or formula is an exact claim. A bare decimal claims to be within half a unit of its last place.
 """
 
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from flint import fmpq
 from exactmarkov.api.arguments import cells_by_state
 from exactmarkov.domains.arithmetic import balls
 from exactmarkov.domains.conditions import Condition, Point, describe
+from exactmarkov.domains.enclosures import Enclosure
 from exactmarkov.domains.functions import ZERO, Scalar, atoms_in, symbols_in
 from exactmarkov.domains.rationals import to_decimal
 from exactmarkov.domains.reals import Real, rising_precisions
@@ -70,6 +72,22 @@ def judge_figures(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
     else:
         verdict = undecided(doubt) if doubt else holds(_agreement(figures, truth, tolerance), region.exclusions)
     return replace(verdict, evidence=_evidence(figures, truth))
+
+
+def judge_enclosed(claim: Any, truth: Enclosure, tolerance: fmpq | None) -> Verdict:
+    """A figure holds if it is right wherever in the interval the truth lies, and fails if it is wrong throughout."""
+    figure = _figure(claim, Reader(Region(), frozenset()), "the value")
+    is_right: bool | None
+    if isinstance(figure.value, Scalar) and math.isfinite(truth.lower) and math.isfinite(truth.upper):
+        is_right = _by_enclosure(figure.value, figure.slack, truth.as_real(), tolerance)
+    elif figure.value in (Special.INFINITE, Special.MINUS_INFINITE):
+        is_right = False if float(str(figure.value)) not in truth else True if not truth.width else None
+    else:
+        is_right = False if not truth.width or not isinstance(figure.value, Scalar) else None
+    if is_right is None:
+        return undecided(f"the value is only known to lie in {truth}, which does not settle {figure.text}")
+    words = f"The value lies in {truth}, so {figure.text} is {'right' if is_right else 'wrong'}."
+    return replace(holds(words) if is_right else fails(words, claimed=figure.value), evidence="enclosure")
 
 
 def _cells(claim: Any, truth: Array) -> tuple[dict[int, Any], Verdict | None]:

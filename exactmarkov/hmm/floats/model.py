@@ -46,7 +46,7 @@ class NumericHMM:
 
     def log_likelihood(self, observations: Observations) -> float:
         """log P(observations), or the sum over several independent sequences. -inf if impossible."""
-        run = as_run(observations)
+        run = as_run(observations, self.emissions)
         if not starts_with_sequence(run, self.emissions):
             try:
                 return _in_range(self._sweep(run, forward.KEEP_NOTHING))
@@ -56,24 +56,24 @@ class NumericHMM:
         terms = []
         for number, sequence in enumerate(run, 1):
             with located(f"sequence number {number}"):
-                terms.append(self._sweep(as_run(sequence), forward.KEEP_NOTHING))
+                terms.append(self._sweep(as_run(sequence, self.emissions), forward.KEEP_NOTHING))
         return _in_range(math.fsum(terms))
 
     def log_likelihood_steps(self, observations: Observations) -> Floats:
         """log P(y_1..y_t) for each t."""
-        logs = self._steps(as_run(observations))
+        logs = self._steps(as_run(observations, self.emissions))
         _in_range(logs.min(initial=0, where=logs > -math.inf))
         return logs
 
     def filter(self, observations: Observations) -> Floats:
         """P(X_t | y_1..y_t), as [t][state]. Raises Undefined if the sequence is impossible."""
-        fractions, exponents = self._joint(as_run(observations), "filter")
+        fractions, exponents = self._joint(as_run(observations, self.emissions), "filter")
         forward.normalize(fractions, exponents, self._unrolled)
         return fractions
 
     def smooth(self, observations: Observations) -> Floats:
         """P(X_t | all the observations), as [t][state]. Raises Undefined if the sequence is impossible."""
-        run = as_run(observations)
+        run = as_run(observations, self.emissions)
         fractions, exponents = self._joint(run, "smoother")
         self._sweep(run, forward.WEIGH_BACKWARDS, fractions, exponents)
         forward.normalize(fractions, exponents, self._unrolled)
@@ -81,7 +81,7 @@ class NumericHMM:
 
     def viterbi_path(self, observations: Observations) -> NDArray[Any]:
         """The labels along one most probable path. Raises Undefined if the sequence is impossible."""
-        run = as_run(observations)
+        run = as_run(observations, self.emissions)
         scores, removed = self._scores(run)
         if removed == -math.inf:
             raise self._impossible(run, "most probable path")
@@ -91,7 +91,7 @@ class NumericHMM:
 
     def viterbi_log_probability(self, observations: Observations) -> float:
         """log P(observations, most probable path). -inf if impossible."""
-        scores, removed = self._scores(as_run(observations))
+        scores, removed = self._scores(as_run(observations, self.emissions))
         return removed + float(scores[-1].max()) if len(scores) and removed > -math.inf else removed
 
     def _sweep(self, run: Run, task: int, fractions: Floats = _NO_TRAIL, exponents: Floats = _NO_TRAIL) -> float:

@@ -62,9 +62,11 @@ def _is_nested(item: object) -> bool:
     return isinstance(item, list | tuple | np.ndarray) and getattr(item, "ndim", 1) > 0
 
 
-def as_run(observations: Observations) -> Run:
+def as_run(observations: Observations, family: Family) -> Run:
     if type(observations) is np.ndarray and observations.ndim:
-        return observations
+        # A column is one sequence, as hmmlearn holds it, and not many sequences of one observation.
+        is_column = observations.ndim == 2 and observations.shape[1] == 1 and not family.shape
+        return observations[:, 0] if is_column else observations
     if isinstance(observations, str):
         return observations.split()
     if not _is_nested(observations):
@@ -75,7 +77,7 @@ def as_run(observations: Observations) -> Run:
         return observations
     if np.ma.is_masked(observations):
         raise InvalidInput("some observations are masked; missing observations are not supported")
-    return np.asarray(observations)
+    return as_run(np.asarray(observations), family)
 
 
 def starts_with_sequence(run: Run, family: Family) -> bool:

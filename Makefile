@@ -18,6 +18,8 @@ lint: .venv/installed-dev
 
 benchmarks: .venv/installed-benchmarks
 	$(BIN)/python -m benchmarks.chains
+	$(BIN)/python -m benchmarks.hmm_floats
+	$(BIN)/python -m benchmarks.hmm_digits
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -98,7 +98,7 @@ def _mpf_type() -> Any:
             return number
 
         def __str__(self) -> str:
-            return str(mpmath.nstr(self, self.digits))
+            return str(mpmath.nstr(self, self.digits, strip_zeros=False))
 
         def __repr__(self) -> str:
             return f"mpf('{self}')"

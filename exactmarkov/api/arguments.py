@@ -10,6 +10,7 @@ from exactmarkov import limits
 from exactmarkov.chains.balance import distribution_flaws
 from exactmarkov.chains.drafts import check_convention
 from exactmarkov.chains.model import Model
+from exactmarkov.domains.conditions import undefined_when
 from exactmarkov.domains.functions import ONE, Scalar
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Special
@@ -134,7 +135,8 @@ def matrix(model: Model, given: Any, states: States, convention: str | None = No
 
 
 def _on_region(row: Mapping[int, Scalar], reader: Reader, positive: bool) -> tuple[Row, Region]:
-    region = reader.region(row.values() if positive else ()).excluding_poles(row.values(), _UNDEFINED)
+    undefined = [*reader.undefined, *(when for value in row.values() for when in undefined_when(value))]
+    region = reader.region(row.values() if positive else ()).excluding(undefined, _UNDEFINED)
     if region.find() is None:
         raise InvalidInput("no values of its symbols make every non-zero entry defined and positive")
     return dict(row), region

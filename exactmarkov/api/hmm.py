@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 from exactmarkov import limits
-from exactmarkov.api import arguments, results
+from exactmarkov.api import arguments, precision, results
+from exactmarkov.api.analyticity import AnalyticityAsks
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.inference import InferenceAsks
 from exactmarkov.asks import ask, asks_of, find_ask
@@ -23,13 +24,12 @@ from exactmarkov.values import Matrix, Vector
 from exactmarkov.verdict import Verdict, undecided
 
 if TYPE_CHECKING:
-    from exactmarkov.hmm.floats.model import NumericHMM
     from exactmarkov.hmm.sampling import Sample
 
 PARTS = ("initial", "matrix", "emissions")
 
 
-class HMM(InferenceAsks):
+class HMM(AnalyticityAsks, InferenceAsks):
     """A hidden Markov model, held exactly.
 
     Args:
@@ -148,11 +148,24 @@ class HMM(InferenceAsks):
         hmm = self._of(self._hidden.substituted(values if at is None else at), self._notes)
         return hmm.substitute(values) if values and at is not None else hmm
 
-    def numeric(self, at: Any = None) -> NumericHMM:
-        """The model in float64: fast, and safe from underflow."""
+    def numeric(self, at: Any = None) -> Any:
+        """The model in float64: fast, and safe from underflow. At complex values it is in complex128."""
+        if (model := self._anywhere(at)).complex_point:
+            from exactmarkov.hmm.complex_floats import ComplexNumericHMM
+
+            return ComplexNumericHMM(model)
         from exactmarkov.hmm.numeric import numeric
 
         return numeric(self._at(at))
+
+    def evaluate(
+        self, ask: str, observations: Any, arithmetic: str = "mpmath", digits: int = 30, at: Any = None
+    ) -> Any:
+        """A likelihood or table computed at one fixed precision, in "mpmath" or "balls", as those numbers.
+
+        Nothing is guaranteed about mpmath's digits; a ball holds the true value.
+        """
+        return precision.evaluate(self._anywhere(at), ask, observations, arithmetic, arguments.digits(digits) or 1)
 
     @ask("parts")
     def baum_welch_step(self, observations: Any, part: str | None = None, at: Any = None) -> Any:

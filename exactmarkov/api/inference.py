@@ -19,6 +19,7 @@ from exactmarkov.errors import InvalidInput, Undecided, located
 from exactmarkov.hmm import equations, evaluation, recursions, viterbi
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.observations import read_sequences
+from exactmarkov.hmm.points import at_point
 from exactmarkov.hmm.recursions import Trellis, trellis_of
 from exactmarkov.reading.labels import sequence_in
 from exactmarkov.states import Label, States
@@ -26,6 +27,7 @@ from exactmarkov.values import Array, Matrix, Quantity, Vector
 from exactmarkov.verdict import Verdict, fails, holds
 
 Digits = int | str | None
+_MOST_DENSITIES_FOR_TIES = 200
 
 
 class BestPath(tuple[Label, ...]):
@@ -55,7 +57,7 @@ class InferenceAsks:
         >>> HMM(Chain("[.7 .3; .3 .7]"), "[.9 .1; .2 .8]", initial="[.5 .5]", alphabet="T F").likelihood("T F")
         Fraction(397, 2000)
         """
-        model = self._at(at)
+        model = self._anywhere(at)
         compute, length = _likelihood(model, observations)
         (value,) = evaluation.entries(model, lambda each: [compute(each)], length, 1, arguments.digits(digits))
         return Quantity((), (value,), model.region, equations.named("The likelihood"))
@@ -63,29 +65,29 @@ class InferenceAsks:
     @number_ask
     def log_likelihood(self, observations: Any, digits: Digits = None, at: Any = None) -> Array:
         """The natural logarithm of the likelihood; -inf for impossible observations."""
-        model = self._at(at)
+        model = self._anywhere(at)
         value = evaluation.logarithm(model, *_likelihood(model, observations), arguments.digits(digits))
         return Quantity((), (value,), model.generic_region, equations.named("The log-likelihood"))
 
     @ask("numbers")
     def forward(self, observations: Any, t: int | str | None = None, digits: Digits = None, at: Any = None) -> Any:
         """αₜ(j) = P(y₁..yₜ, Xₜ = j), unscaled: a row for each time, or row t, counted from 1."""
-        return _table("α", recursions.forward, self._at(at), observations, t, digits)
+        return _table("α", recursions.forward, self._anywhere(at), observations, t, digits)
 
     @ask("numbers")
     def backward(self, observations: Any, t: int | str | None = None, digits: Digits = None, at: Any = None) -> Any:
         """βₜ(i) = P(the observations after t | Xₜ = i), unscaled."""
-        return _table("β", recursions.backward, self._at(at), observations, t, digits)
+        return _table("β", recursions.backward, self._anywhere(at), observations, t, digits)
 
     @ask("numbers")
     def filter(self, observations: Any, t: int | str | None = None, digits: Digits = None, at: Any = None) -> Any:
         """P(Xₜ | y₁..yₜ)."""
-        return _table("filter", recursions.filtered, self._at(at), observations, t, digits)
+        return _table("filter", recursions.filtered, self._anywhere(at), observations, t, digits)
 
     @ask("numbers")
     def smooth(self, observations: Any, t: int | str | None = None, digits: Digits = None, at: Any = None) -> Any:
         """P(Xₜ | all the observations)."""
-        return _table("γ", recursions.smoothed, self._at(at), observations, t, digits)
+        return _table("γ", recursions.smoothed, self._anywhere(at), observations, t, digits)
 
     @ask("numbers")
     def pairwise_posterior(self, observations: Any, t: int | str, digits: Digits = None, at: Any = None) -> Matrix:
@@ -123,9 +125,9 @@ class InferenceAsks:
             states = _path(model, path)
             if len(states) != len(sequence):
                 return fails(f"It has {len(states)} states, but there are {len(sequence)} observations.", path=path)
-            claimed, top = (_joint(model, sequence, each, None) for each in (states, best))
-            if states == best or claimed == top:  # In balls the best path was shown to be the only one.
+            if states == best or _ties(model, sequence, states, best):
                 return holds("No path is more probable.", model.generic_region.exclusions)
+            claimed, top = (_joint(model, sequence, each, None) for each in (states, best))
             explanation = f"The path's joint probability is {brief(claimed)}, but the best is {brief(top)}."
             return fails(explanation, claimed=claimed, true=top)
 
@@ -172,9 +174,15 @@ class InferenceAsks:
             digits,
         )
 
-    def _at(self, at: Any) -> HiddenModel:
+    def _anywhere(self, at: Any) -> HiddenModel:
         with located("at"):
-            return self._hidden if at is None else self._hidden.substituted(at)
+            return self._hidden if at is None else at_point(self._hidden, at)
+
+    def _at(self, at: Any) -> HiddenModel:
+        model = self._anywhere(at)
+        if model.complex_point:
+            raise InvalidInput("at: this ask needs real values; likelihoods, filters and smoothers take complex ones")
+        return model
 
 
 def single_sequence(model: HiddenModel, observations: Any) -> list[Any]:
@@ -206,15 +214,31 @@ def _best_paths(model: HiddenModel, sequence: list[Any], most: int) -> list[list
         return found(evaluation.exact_arithmetic(model, len(sequence)))
     evaluation.require_values(model)
     # Balls are quick at any length, and prove a path to be the only best one. Ties need exact numbers.
-    for bits in islice(rising_precisions(), 1 if model.is_finite else 3):
+    for bits in islice(rising_precisions(), 1 if model.is_finite else 2):
         try:
             with balls(bits) as arithmetic:
                 return found(arithmetic)
         except viterbi.TooClose:
             continue
-    if not model.is_finite:
-        raise Undecided("the best paths agree in probability to over 300 digits, and cannot be shown to tie")
-    return found(evaluation.exact_arithmetic(model, len(sequence)))
+    return found(_for_ties(model, sequence))
+
+
+def _ties(model: HiddenModel, sequence: list[Any], path: list[int], best: list[int]) -> bool:
+    def gap(arithmetic: Arithmetic) -> Number:
+        trellis = trellis_of(model, arithmetic, sequence)
+        return recursions.joint(trellis, best) - recursions.joint(trellis, path)
+
+    if not model.symbols:
+        with balls(next(rising_precisions())) as arithmetic:
+            if gap(arithmetic) > 0:
+                return False
+    return model.generic_region.is_zero(gap(_for_ties(model, sequence)))
+
+
+def _for_ties(model: HiddenModel, sequence: list[Any]) -> Arithmetic:
+    if not model.is_finite and len(sequence) * len(model.chain) > _MOST_DENSITIES_FOR_TIES:
+        raise Undecided("some best paths seem to tie, and the sequence is too long to show that exactly")
+    return evaluation.exact_arithmetic(model, len(sequence))
 
 
 def _joint(model: HiddenModel, sequence: list[Any], path: list[int], digits: int | None) -> Entry:

@@ -86,16 +86,20 @@ def from_transitions(transitions: Any, states: Any, parameters: Any) -> Draft:
     return Draft(_model(labels, rows, reader), lambda i, j: cells[i][j])
 
 
+def assignments(given: Any) -> dict[str, Any]:
+    """Unread values by symbol name, from a mapping or from text such as "p = 1/2, q = 1/3"."""
+    if isinstance(given, str):
+        given = dict(part.partition("=")[::2] for part in given.strip("{} ").split(","))
+    if not isinstance(given, Mapping):
+        raise InvalidInput(f"{quoted(given)} gives no values; write them like {{p = '1/2'}}")
+    return {symbol_name(name): cell for name, cell in given.items()}
+
+
 def substituted(model: Model, at: Any, others: frozenset[str] = frozenset()) -> Model:
     """The model at given values, as in {"p": "1/2"} or "p = 1/2, q = 1/3". `others` are further known symbols."""
     region, known = model.region, model.region.symbols | symbols_in(model.formulas) | others
-    if isinstance(at, str):
-        at = dict(part.partition("=")[::2] for part in at.strip("{} ").split(","))
-    if not isinstance(at, Mapping):
-        raise InvalidInput(f"{quoted(at)} gives no values; write them like {{p = '1/2'}}")
     reader, values = Reader(replace(region, definitions={})), {}
-    for given, cell in at.items():
-        name = symbol_name(given)
+    for name, cell in assignments(at).items():
         if name not in known:
             raise unknown("symbol", name, sorted(known))
         with located(name):

@@ -6,16 +6,19 @@ Their numbers share + - * /. The rest of what an algorithm may need is a method 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from math import factorial
 from operator import mul
 from typing import Any, TypeAlias
 
-from flint import arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat, fmpz_mpoly
+from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat, fmpz_mat, fmpz_mpoly
 
-from exactmarkov.domains.functions import ATOMS, ONE, ZERO, Scalar
+from exactmarkov.domains.elementary import call
+from exactmarkov.domains.functions import ATOMS, ONE, ZERO, Scalar, substitute
 from exactmarkov.errors import InvalidInput
 
 Number: TypeAlias = Any  # Of the arithmetic at hand.
 Numbers: TypeAlias = list[Number]
+ComplexPoint: TypeAlias = Mapping[str, tuple[fmpq, fmpq]]
 _SMALLEST_FOR_FLINT = 4  # Below this size, handing a vector to FLINT costs more than it saves.
 
 
@@ -23,6 +26,7 @@ class Arithmetic(ABC):
     zero: Number
     one: Number
     matrix_type: Any = None  # FLINT's dense matrices of these numbers, if it has them.
+    always_pairs = False  # Complex balls widen with each product in a row, so theirs must form a balanced tree.
     pairing_worth = 6  # Up to this size, a product of two of them costs about as little as one with a vector.
 
     @abstractmethod
@@ -52,15 +56,6 @@ class Arithmetic(ABC):
         return lambda vector: [self.dot(vector, column) for column in columns]
 
 
-class Formulas(Arithmetic):
-    """Rationals and rational functions, as they are."""
-
-    zero, one = ZERO, ONE
-
-    def lift(self, value: Scalar) -> Number:
-        return value
-
-
 class Integers(Arithmetic):
     """Rationals as integers over common denominators, so that only results are reduced."""
 
@@ -81,7 +76,13 @@ class Integers(Arithmetic):
 
 
 class Analytic(Arithmetic):
-    """Inexact real numbers, which have the elementary functions too."""
+    """Numbers that have the elementary functions too. Symbols take their values from `point`."""
+
+    point: Mapping[str, Number] = {}
+
+    def is_negative(self, value: Number) -> bool:
+        """Whether the number is known to be real and below zero."""
+        return bool(value < 0)
 
     @abstractmethod
     def rational(self, value: fmpq) -> Number: ...
@@ -103,8 +104,8 @@ class Analytic(Arithmetic):
                 values[name] = self.pi
             elif name in ATOMS:
                 values[name] = self.function(ATOMS[name].function)(self.lift(ATOMS[name].argument, at))
-            elif name in at:
-                values[name] = at[name]
+            elif name in at or name in self.point:
+                values[name] = at[name] if name in at else self.point[name]
             else:
                 raise InvalidInput(f"this needs a value for {name}; give it with `at`")
         return self._polynomial(value.numerator, values) / self._polynomial(value.denominator, values)
@@ -120,11 +121,39 @@ class Analytic(Arithmetic):
         return total
 
 
+class Expressions(Analytic):
+    """Exact formulas, functions included. Symbols that the point leaves out stay symbols."""
+
+    zero, one = ZERO, ONE
+
+    def __init__(self, point: Mapping[str, Scalar] = {}) -> None:
+        self.point = point
+
+    def rational(self, value: fmpq) -> Number:
+        return value
+
+    def lift(self, value: Scalar, at: Mapping[str, Number] = {}) -> Number:
+        return substitute(value, {**self.point, **at})
+
+    def function(self, name: str) -> Callable[[Number], Number]:
+        if name == "lgamma":
+            return lambda value: call("log", fmpq(factorial(int(value.numerator) - 1)))
+        return lambda value: call(name, value)
+
+    @property
+    def pi(self) -> Number:
+        return call("pi", ZERO)
+
+    def is_negative(self, value: Number) -> bool:
+        return isinstance(value, fmpq) and value < 0
+
+
 class Balls(Analytic):
     """Intervals that are sure to hold the true value. Use them only inside `with balls(bits)`."""
 
-    zero, one = arb(0), arb(1)
-    matrix_type = arb_mat
+    zero: Number = arb(0)
+    one: Number = arb(1)
+    matrix_type: Any = arb_mat
 
     def rational(self, value: fmpq) -> Number:
         return arb(value)
@@ -140,12 +169,48 @@ class Balls(Analytic):
         return bool(value.is_zero())
 
 
+class ComplexBalls(Balls):
+    """A function gives no finite ball on its branch cut, so a finite result is also proved holomorphic."""
+
+    zero, one = acb(0), acb(1)
+    matrix_type = acb_mat
+    always_pairs = True
+
+    def __init__(self, point: Mapping[str, acb]) -> None:
+        self.point = point
+
+    def rational(self, value: fmpq) -> Number:
+        return acb(value)
+
+    def function(self, name: str) -> Callable[[Number], Number]:
+        method = getattr(acb, name.replace("abs", "real_abs"))
+        if name in ("log", "sqrt", "abs"):
+            return lambda value: method(value, analytic=not value.is_zero())
+        return lambda value: method(value)
+
+    @property
+    def pi(self) -> Number:
+        return acb.pi()
+
+    def is_negative(self, value: Number) -> bool:
+        return False
+
+
 @contextmanager
-def balls(bits: int) -> Iterator[Balls]:
+def complex_balls(bits: int, point: ComplexPoint, part: fmpq = ONE) -> Iterator[ComplexBalls]:
+    """At the point, with only a `part` of its imaginary parts."""
+    with balls(bits):
+        yield ComplexBalls({name: acb(real, part * imaginary) for name, (real, imaginary) in point.items()})
+
+
+@contextmanager
+def balls(bits: int, point: Mapping[str, Scalar] = {}) -> Iterator[Balls]:
     """FLINT's precision is global. This is the one place that sets it, and it restores the caller's."""
     before, ctx.prec = ctx.prec, bits
     try:
-        yield Balls()
+        arithmetic = Balls()
+        arithmetic.point = {name: arithmetic.lift(value) for name, value in point.items()}
+        yield arithmetic
     finally:
         ctx.prec = before
 
@@ -153,18 +218,25 @@ def balls(bits: int) -> Iterator[Balls]:
 class Multiprecision(Analytic):
     """mpmath floats, in a private context."""
 
-    def __init__(self, bits: int) -> None:
+    def __init__(self, bits: int, point: ComplexPoint | None = None) -> None:
         import mpmath
 
         self.context = mpmath.MPContext()
         self.context.prec = bits
         self.zero, self.one = self.context.zero, self.context.one
+        self.point = {name: self.context.mpc(*map(self.rational, parts)) for name, parts in (point or {}).items()}
+
+    def is_negative(self, value: Number) -> bool:
+        return not self.point and bool(value < 0)
 
     def rational(self, value: fmpq) -> Number:
         return self.context.mpf(int(value.numerator)) / int(value.denominator)
 
     def function(self, name: str) -> Callable[[Number], Number]:
-        return abs if name == "abs" else getattr(self.context, name.replace("lgamma", "loggamma"))
+        if name == "abs":  # Continued analytically from the real axis.
+            return lambda value: -value if value.real < 0 else value
+        method: Callable[[Number], Number] = getattr(self.context, name.replace("lgamma", "loggamma"))
+        return method
 
     @property
     def pi(self) -> Number:

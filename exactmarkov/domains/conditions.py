@@ -80,6 +80,8 @@ class Condition(NamedTuple):
 
 def undefined_when(value: Scalar) -> list[Condition]:
     """Conditions of which one is met wherever the formula has no real value."""
+    if not isinstance(value, RationalFunction):
+        return []
     atoms = atoms_in([value]).values()
     poles = [Condition(denominator_of(each), "=") for each in (value, *(atom.argument for atom in atoms))]
     limited = {"log": "<=", "sqrt": "<"}

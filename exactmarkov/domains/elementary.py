@@ -18,7 +18,7 @@ from exactmarkov.domains.functions import (
     quotient,
     symbol,
 )
-from exactmarkov.domains.scalars import to_text
+from exactmarkov.domains.printing import formula_text
 from exactmarkov.errors import InvalidInput
 
 FUNCTIONS = ("exp", "log", "sin", "cos", "sqrt", "abs")
@@ -28,13 +28,16 @@ _MOST_SPLIT = 20  # exp(20t) is exp(t)^20; past that it is an atom of its own.
 def call(function: str, argument: Scalar) -> Scalar:
     if function == "pi":
         return _atom("pi", ZERO)
+    value: Scalar | None
     if isinstance(argument, fmpq) and (value := _of_rational(function, argument)) is not None:
         return value
-    inner = ATOMS.get(to_text(argument)) if isinstance(argument, RationalFunction) else None
+    inner = ATOMS.get(formula_text(argument)) if isinstance(argument, RationalFunction) else None
     if inner and (function, inner.function) == ("log", "exp"):
         return inner.argument
     if function == "exp":
         return _exponential(argument)
+    if function in ("sin", "cos") and (value := _of_simple_angle(function, argument)) is not None:
+        return value
     if function in ("sin", "cos", "abs") and _looks_negative(argument):
         return (-1 if function == "sin" else 1) * _atom(function, -argument)
     return _atom(function, argument)
@@ -100,8 +103,22 @@ def _of_rational(function: str, value: fmpq) -> fmpq | None:
     return {("exp", ZERO): ONE, ("log", ONE): ZERO, ("sin", ZERO): ZERO, ("cos", ZERO): ONE}.get((function, value))
 
 
+def _of_simple_angle(function: str, angle: Scalar) -> Scalar | None:
+    """The value at a multiple of pi/6 or pi/4."""
+    twelfths = 12 * angle / call("pi", ZERO) - 6 * (function == "sin")
+    if not isinstance(twelfths, fmpq) or twelfths.denominator != 1:
+        return None
+    from_top = abs((int(twelfths.numerator) + 12) % 24 - 12)
+    square = {0: ONE, 2: fmpq(3, 4), 3: fmpq(1, 2), 4: fmpq(1, 4), 6: ZERO}.get(min(from_top, 12 - from_top))
+    return None if square is None else (1 if from_top <= 6 else -1) * call("sqrt", square)
+
+
 def _exponential(argument: Scalar) -> Scalar:
     """A small linear exponent is split, so that exp(a - b) and exp(a)/exp(b) are the same formula."""
+    for name, (function, base, _) in atoms_in([argument]).items():
+        power = argument / symbol(name)
+        if function == "log" and isinstance(power, fmpq) and power.denominator == 1 and abs(power) <= _MOST_SPLIT:
+            return base ** int(power.numerator)
     if isinstance(argument, RationalFunction) and argument.denominator.is_one() and not atoms_in([argument]):
         top = argument.numerator
         if top.total_degree() == 1 and all(abs(c) <= _MOST_SPLIT for powers, c in top.terms() if any(powers)):
@@ -118,6 +135,6 @@ def _looks_negative(value: Scalar) -> bool:
 
 
 def _atom(function: str, argument: Scalar) -> Scalar:
-    name = "pi" if function == "pi" else f"{function}({to_text(argument)})"
+    name = "pi" if function == "pi" else f"{function}({formula_text(argument)})"
     ATOMS.setdefault(name, Atom(function, argument, call))
     return symbol(name)

@@ -45,6 +45,7 @@ class Real:
     enclose: Callable[[int], arb]
     digits: int = USUAL_DIGITS
     exact: Callable[[], Scalar] | None = None
+    may_vanish: bool = False  # If so, it is shown as 0 once it is known to be below 10^-300 in size.
 
     def accurate(self, digits: int) -> arb:
         """An enclosure whose midpoint is right to that many digits, with some to spare."""
@@ -52,6 +53,8 @@ class Real:
             ball = self.enclose(bits)
             if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() >= bits_for(digits) - _GUARD_BITS + 8):
                 return ball
+            if self.may_vanish and ball.contains(0) and ball.rad() < arb(2) ** -1000:
+                return arb(0)
         raise Undecided(f"no digit of this value could be guaranteed with {limits.EXTRA_BITS:,} extra bits")
 
     def to_text(self, digits: int | None = None) -> str:
@@ -66,6 +69,29 @@ class Real:
     def to_mpmath(self) -> Any:
         """An `mpmath.mpf` that keeps, and prints, the guaranteed digits whatever mpmath's own precision is."""
         return _mpf_type().of(self.accurate(self.digits), self.digits)
+
+
+@dataclass(frozen=True, eq=False)
+class Complex(Real):
+    """The same for a complex number, with the digits of both parts guaranteed."""
+
+    enclose: Callable[[int], Any]
+
+    def parts(self) -> tuple[Real, Real]:
+        return (
+            Real(lambda bits: self.enclose(bits).real, self.digits, may_vanish=True),
+            Real(lambda bits: self.enclose(bits).imag, self.digits, may_vanish=True),
+        )
+
+    def to_text(self, digits: int | None = None) -> str:
+        real, imaginary = (part.to_text(digits) for part in self.parts())
+        return real if imaginary == "0" else f"{real} + {imaginary}*i".replace("+ -", "- ")
+
+    def to_mpmath(self) -> Any:
+        """An `mpmath.mpc` that keeps the guaranteed digits whatever mpmath's own precision is."""
+        import mpmath
+
+        return mpmath.mp.make_mpc(tuple(part.to_mpmath()._mpf_ for part in self.parts()))
 
 
 def log_of(positive: fmpq, bits: int) -> arb:

@@ -16,7 +16,6 @@ from exactmarkov.domains.functions import (
     Scalar,
     as_scalar,
     atoms_in,
-    denominator_of,
     substitute,
     symbol,
     symbols_in,
@@ -115,16 +114,17 @@ class Region:
         return [Condition(factor, "=") for factor in zeros if self.may_allow(Condition(factor, "="))]
 
     def excluding_zeros(self, values: Iterable[Scalar], reason: str) -> Region:
-        """The part in which no value is zero, with a record of what was left out."""
-        left_out = self.possible_zeros(values)
+        return self.excluding((Condition(value, "=") for value in values), reason)
+
+    def excluding(self, conditions: Iterable[Condition], reason: str) -> Region:
+        """The part in which none of the conditions is met, with a record of what was left out."""
+        given = list(dict.fromkeys(conditions))
+        left_out = self.possible_zeros(value for value, relation in given if relation == "=")
+        left_out += [condition for condition in given if condition.relation != "=" and self.may_allow(condition)]
         if not left_out:
             return self
         region = self.where(*(condition.negated() for condition in left_out))
         return replace(region, exclusions=(*self.exclusions, *(Exclusion(each, reason) for each in left_out)))
-
-    def excluding_poles(self, values: Iterable[Scalar], reason: str) -> Region:
-        symbolic = (value for value in values if isinstance(value, RationalFunction))
-        return self.excluding_zeros(map(denominator_of, symbolic), reason)
 
     def find(self, *conditions: Condition) -> Point | None:
         """An allowed point that meets the conditions; None if there is none. Raises Undecided rather than guess."""

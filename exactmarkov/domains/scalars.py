@@ -6,14 +6,13 @@ from enum import Enum
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpz, fmpz_mpoly
+from flint import fmpq, fmpz
 
-from exactmarkov.domains.functions import ATOMS, RationalFunction, Scalar, factors
+from exactmarkov.domains.functions import ATOMS, Scalar
+from exactmarkov.domains.printing import factored, formula_text
 from exactmarkov.domains.rationals import to_decimal, to_fraction
-from exactmarkov.domains.reals import Real
+from exactmarkov.domains.reals import Complex, Real
 from exactmarkov.errors import shortened
-
-_MOST_TERMS_TO_FACTOR = 60
 
 
 class Special(Enum):
@@ -34,21 +33,13 @@ _INFINITIES = {Special.INFINITE: math.inf, Special.MINUS_INFINITE: -math.inf}
 
 Entry: TypeAlias = Scalar | Special | Real
 Symbols: TypeAlias = Mapping[str, Any]  # The caller's own SymPy symbols, by name.
-Factors: TypeAlias = list[tuple[fmpz_mpoly, int]]
 
 
 def to_text(value: Entry) -> str:
     """The exact value, in a form that reads back as input; for a `Real`, its guaranteed digits."""
     if isinstance(value, Real):
         return value.to_text()
-    if not isinstance(value, RationalFunction):
-        return str(value)
-    constant, top, bottom = _factored(value)
-    if constant == 1 and not bottom and len(top) == 1 and top[0][1] == 1:
-        return _polynomial_text(top[0][0])
-    above, below = _product_parts(abs(constant.numerator), top), _product_parts(constant.denominator, bottom)
-    text = ("-" if constant < 0 else "") + ("*".join(above) or "1")
-    return text if not below else f"{text}/{below[0]}" if len(below) == 1 else f"{text}/({'*'.join(below)})"
+    return str(value) if isinstance(value, Special) else formula_text(value)
 
 
 def rounded_text(value: Entry, digits: int | None) -> str:
@@ -95,10 +86,14 @@ def to_sympy(value: Entry, symbols: Symbols) -> Any:
     if isinstance(value, Special):
         return sympy.Float(_INFINITIES.get(value, math.nan))
     if isinstance(value, Real):
-        return sympy.Float(value.to_mpmath(), value.digits)
+        parts = [
+            sympy.Float(part.to_mpmath(), value.digits)
+            for part in (value.parts() if isinstance(value, Complex) else [value])
+        ]
+        return sum(part * sympy.I**power for power, part in enumerate(parts))
     if isinstance(value, fmpq):
         return sympy.Rational(int(value.numerator), int(value.denominator))
-    constant, top, bottom = _factored(value)
+    constant, top, bottom = factored(value)
     variables = tuple(_sympy_generator(name, symbols) for name in value.numerator.context().names())
     parts = [
         _sympy_polynomial(tuple(factor.terms()), variables) ** (side * power)
@@ -127,55 +122,3 @@ def _sympy_polynomial(terms: tuple[tuple[tuple[int, ...], fmpz], ...], variables
             for powers, coefficient in terms
         )
     )
-
-
-def _factored(value: RationalFunction) -> tuple[fmpq, Factors, Factors]:
-    """Factored if short, and signed as a textbook would: 1 - p, not -(p - 1)."""
-
-    def split(polynomial: fmpz_mpoly) -> tuple[fmpz, Factors]:
-        if len(polynomial) > _MOST_TERMS_TO_FACTOR or polynomial.total_degree() > _MOST_TERMS_TO_FACTOR:
-            constant, found = fmpz(1), [(polynomial, 1)]
-        else:
-            constant, irreducible = factors(polynomial)
-            found = [(factor.numerator, power) for factor, power in irreducible]
-        signed = []
-        for factor, power in sorted(found, key=lambda pair: (len(pair[0]), str(pair[0]))):
-            sign = 1 if _ascending_terms(factor)[0][1] > 0 else -1
-            constant *= sign**power
-            signed.append((sign * factor, power))
-        return constant, signed
-
-    (above, top), (below, bottom) = split(value.numerator), split(value.denominator)
-    constant = fmpq(above, below)
-    for index, (factor, power) in enumerate(top):
-        if constant < 0 and power % 2 and any(coefficient < 0 for coefficient in factor.coeffs()):
-            constant, top[index] = -constant, (-factor, power)
-    return constant, top, bottom
-
-
-def _ascending_terms(polynomial: fmpz_mpoly) -> list[tuple[tuple[int, ...], fmpz]]:
-    return sorted(polynomial.terms(), key=lambda term: sum(term[0]))
-
-
-def _polynomial_text(polynomial: fmpz_mpoly) -> str:
-    names = polynomial.context().names()
-    terms = _ascending_terms(polynomial)
-    if terms[0][1] < 0:
-        terms.reverse()
-    pieces = []
-    for powers, coefficient in terms:
-        parts = [name if k == 1 else f"{name}^{k}" for name, k in zip(names, powers, strict=True) if k]
-        if abs(coefficient) != 1 or not parts:
-            parts.insert(0, str(abs(coefficient)))
-        pieces.append(("- " if coefficient < 0 else "+ ") + "*".join(parts))
-    text = " ".join(pieces)
-    return text[2:] if text[0] == "+" else "-" + text[2:]
-
-
-def _product_parts(constant: fmpz, found: Factors) -> list[str]:
-    parts = [] if constant == 1 else [str(constant)]
-    for factor, power in found:
-        text = _polynomial_text(factor)
-        text = text if len(factor) == 1 and factor.total_degree() == 1 else f"({text})"
-        parts.append(text if power == 1 else f"{text}^{power}")
-    return parts

@@ -2,6 +2,7 @@
 
 A point is accepted only if balls prove that it meets them. That there is none is proved on a relaxation, in which
 each atom is a new symbol bound by a few true facts. What falls between is undecided.
+A condition is false where its formula is undefined, so callers deal with those places first (`undefined_when`).
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence

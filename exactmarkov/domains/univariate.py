@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_poly, fmpz_mpoly
 
 from exactmarkov import limits
 from exactmarkov.domains.conditions import Condition, Irrational, sign
-from exactmarkov.domains.functions import in_ring, polynomial_ring
+from exactmarkov.domains.functions import Scalar, in_ring, polynomial_ring
 from exactmarkov.domains.rationals import simplest_between, to_decimal
 from exactmarkov.errors import Undecided
 
@@ -21,8 +21,7 @@ Interval = tuple[fmpq, fmpq]  # Open.
 
 def find_value(name: str, conditions: Sequence[Condition]) -> fmpq | Irrational | None:
     """A value of the symbol that meets every condition, rational if there is one; None if there is none."""
-    ring = polynomial_ring([name])
-    pairs = [[_dense(part) for part in in_ring(condition.value, ring)] for condition in conditions]
+    pairs = [as_polynomials(condition.value, name) for condition in conditions]
     factored = [[factor for part in pair for factor, _ in part.factor()[1]] for pair in pairs]
     rational = sorted({-factor[0] / factor[1] for found in factored for factor in found if factor.degree() == 1})
     curved = {str(factor): factor for found in factored for factor in found if factor.degree() > 1}.values()
@@ -91,6 +90,12 @@ def _narrowed(polynomial: fmpq_poly, interval: Interval) -> Interval:
     low, high = interval
     middle = (low + high) / 2
     return (low, middle) if polynomial(low) * polynomial(middle) < 0 else (middle, high)
+
+
+def as_polynomials(value: Scalar, name: str) -> tuple[fmpq_poly, fmpq_poly]:
+    """The numerator and denominator of a rational function of one symbol."""
+    top, bottom = in_ring(value, polynomial_ring([name]))
+    return _dense(top), _dense(bottom)
 
 
 def _dense(polynomial: fmpz_mpoly) -> fmpq_poly:

@@ -6,10 +6,14 @@ error of a log-likelihood is the mean, over paths weighted by their posterior, o
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
+from exactmarkov.domains.functions import Scalar
+from exactmarkov.errors import Error
 from exactmarkov.hmm.doubles import Floats, chain_weights, double, doubles, log_density, sigmas, with_logs
 from exactmarkov.hmm.emissions.base import Categorical, Continuous, Emissions
 from exactmarkov.hmm.emissions.densities import Exponential, Mixture, Poisson
@@ -31,7 +35,7 @@ def rounding_bounds(model: HiddenModel, sequence: Sequence[Any], log_alphas: Flo
         errors = errors + 3 * _size(log_emissions) + size + 6
         if not ours:
             errors += (size + 3) * (_size(log_alphas) + _size(log_emissions)) + _size(totals)[:, np.newaxis]
-        errors = np.where(np.isfinite(log_alphas), errors, 0)
+        errors = np.where(np.isfinite(log_alphas), np.fmin(errors, 1e290), 0)
         on_edges = 2 * _size(log_matrix)
         carried = np.empty_like(errors)
         carried[0] = errors[0] + 2 * _size(log_initial)
@@ -45,6 +49,14 @@ def rounding_bounds(model: HiddenModel, sequence: Sequence[Any], log_alphas: Flo
 def _size(logs: Floats) -> Floats:
     """Magnitudes. The logarithm of a true zero carries no error."""
     return np.where(np.isfinite(logs), abs(logs), 0)
+
+
+def _rounding(values: Sequence[Scalar]) -> Floats:
+    """How far each is from its double, at most: nothing if it is one."""
+    nearest = zip(values, map(double, values), strict=True)
+    return np.array(
+        [0 if math.isfinite(x) and value == fmpq(*x.as_integer_ratio()) else abs(x) for value, x in nearest]
+    )
 
 
 def _shares(logs: Floats, axis: int) -> Floats:
@@ -64,13 +76,13 @@ def _emission_errors(family: Emissions, sequence: Sequence[Any]) -> tuple[Floats
         each = np.where(np.isfinite(terms), errors + 2 * _size(log_weights) + (len(terms) + 2) * _size(terms), 0)
         return np.logaddexp.reduce(terms), (_shares(terms, 0) * each).sum(0) + 4 * len(terms)
     if isinstance(family, Gaussian) and family.covariances is not None:
-        return _vector_gaussian_errors(family, np.array([list(map(double, vector)) for vector in sequence]))
+        return _vector_gaussian_errors(family, sequence)
     y = np.array(list(map(double, sequence)))[:, np.newaxis]
     match family:
         case Gaussian():
             means, sigma = doubles(family.means), sigmas(family)
             z = (y - means) / sigma
-            shift = (abs(y) + abs(means)) / sigma  # How many roundings of z those of y and the mean come to.
+            shift = (_rounding(sequence)[:, np.newaxis] + _rounding(family.means)) / sigma
             return -z * z / 2 - np.log(sigma * math.sqrt(math.tau)), 5 * z * z + abs(z) * shift + 4 * abs(
                 np.log(sigma)
             ) + 6
@@ -86,11 +98,15 @@ def _emission_errors(family: Emissions, sequence: Sequence[Any]) -> tuple[Floats
             return np.where(y < 0, -np.inf, np.log(rates) - rates * y), 3 * abs(np.log(rates)) + 4 * rates * abs(y) + 1
     # How a formula is evaluated is not known. Allow for its sensitivity to the observation, and a few operations.
     assert isinstance(family, Continuous)
-    logs, nudged = (log_density(family)(y[:, 0] * factor) for factor in (1, 1 + _NUDGE))
+    logs = nudged = log_density(family)(y[:, 0])
+    with suppress(Error):  # The formula need not be a density just beside the observations.
+        nudged = log_density(family)(y[:, 0] * (1 - _NUDGE))
     return logs, 4 * _size(nudged - logs) / _NUDGE + 8 * _size(logs) + 16
 
 
-def _vector_gaussian_errors(family: Gaussian, points: Floats) -> tuple[Floats, Floats]:
+def _vector_gaussian_errors(family: Gaussian, sequence: Sequence[Any]) -> tuple[Floats, Floats]:
+    points = np.array([list(map(double, vector)) for vector in sequence])
+    rounding = np.array(list(map(_rounding, sequence)))
     means, covariances = doubles(family.means), doubles(family.covariances)
     dimension, gaps = means.shape[1], points[:, np.newaxis] - means
     pulls = np.einsum("sij,tsj->tsi", np.linalg.inv(covariances), gaps)
@@ -100,5 +116,5 @@ def _vector_gaussian_errors(family: Gaussian, points: Floats) -> tuple[Floats, F
     pivots = abs(np.log(np.einsum("sii->si", np.linalg.cholesky(covariances)))).sum(1)
     logs = -(squares + np.linalg.slogdet(covariances)[1] + dimension * math.log(math.tau)) / 2
     factoring = (3 * dimension + 5) * dimension * kappa * (squares + dimension) / 2
-    inputs = (abs(pulls) * (abs(points)[:, np.newaxis] + abs(means))).sum(2)
+    inputs = (abs(pulls) * (rounding[:, np.newaxis] + np.array(list(map(_rounding, family.means))))).sum(2)
     return logs, factoring + inputs + (dimension + 1) * squares + 5 * pivots + 4 * dimension

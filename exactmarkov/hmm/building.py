@@ -124,19 +124,21 @@ def require_near_one(model: HiddenModel) -> None:
 
 def hmmlearn_emissions(model: Any) -> Any:
     """The emissions of a fitted hmmlearn model, as `from_floats` takes them."""
+    from numpy import asarray
+
     kinds = {owner.__name__ for owner in type(model).__mro__}
     if "CategoricalHMM" in kinds:
         return model.emissionprob_
-    if "PoissonHMM" in kinds and model.lambdas_.shape[1] == 1:
-        return Poisson(model.lambdas_[:, 0])
+    if "PoissonHMM" in kinds and asarray(model.lambdas_).shape[1] == 1:
+        return Poisson(asarray(model.lambdas_)[:, 0])
     if "GaussianHMM" in kinds:
-        return _gaussian(model.means_, model.covariance_type, model._covars_)
+        return _gaussian(asarray(model.means_), model.covariance_type, model._covars_)
     if "GMMHMM" in kinds:
         shared = model.covariance_type == "tied"
         components = [
-            _gaussian(model.means_[:, k], "full" if shared else model.covariance_type, covariances)
+            _gaussian(asarray(model.means_)[:, k], "full" if shared else model.covariance_type, covariances)
             for k in range(model.n_mix)
-            for covariances in [model.covars_ if shared else model.covars_[:, k]]
+            for covariances in [model.covars_ if shared else asarray(model.covars_)[:, k]]
         ]
         return Mixture(model.weights_, components)
     raise InvalidInput("from_hmmlearn reads CategoricalHMM, GaussianHMM, GMMHMM, and PoissonHMM with one feature")

@@ -6,24 +6,26 @@ The reference is the forward recursion in mpmath, confirmed by a rigorous enclos
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from numbers import Real as RealNumber
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 
 from exactmarkov.domains.arithmetic import Multiprecision, balls
 from exactmarkov.domains.reals import rising_precisions
-from exactmarkov.errors import InvalidInput, Undecided, quoted
+from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided, quoted
 from exactmarkov.hmm import recursions
 from exactmarkov.hmm.bounds import rounding_bounds
 from exactmarkov.hmm.doubles import Floats
 from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.reading.layout import cells_of
+from exactmarkov.reading.numbers import read_mpmath
 from exactmarkov.verdict import Verdict
 
 _AGREEMENT = 2.0**-80  # Asked of mpmath and the balls, relative to the larger of 1 and the value.
 _USELESS_BOUND = 1e-3  # Relative. Past it the first-order bound is neither reliable nor informative.
 _DOUBLE_DIGITS = 16
+_LOWEST_LOG = -1e290
 
 
 class Reference(NamedTuple):
@@ -36,16 +38,18 @@ class Reference(NamedTuple):
 
 def reference(model: HiddenModel, sequence: Sequence[Any], *, ours: bool) -> Reference:
     for bits in rising_precisions():
-        arithmetic = Multiprecision(bits)
-        rows = list(recursions.alphas(recursions.trellis_of(model, arithmetic, sequence)))
-        totals = [sum(row, arithmetic.zero) for row in rows]
-        total = arithmetic.function("log")(totals[-1])
         with balls(bits) as enclosing:
             ball = recursions.likelihood(recursions.trellis_of(model, enclosing, sequence))
-            if _confirms(ball, total):
-                log_alphas = np.array([list(map(_log, row)) for row in rows])
-                bounds = rounding_bounds(model, sequence, log_alphas, ours=ours)
-                return Reference(total, np.array(list(map(_log, totals))), bounds)
+            arithmetic = Multiprecision(bits)
+            rows = list(recursions.alphas(recursions.trellis_of(model, arithmetic, sequence)))
+            totals = [sum(row, arithmetic.zero) for row in rows]
+            total = arithmetic.function("log")(totals[-1])
+            if not _confirms(ball, total):
+                continue
+        if -math.inf < total < _LOWEST_LOG / 1e10:
+            raise LimitExceeded(f"the log-likelihood is below {_LOWEST_LOG / 1e10:g}, the limit in float64")
+        bounds = rounding_bounds(model, sequence, np.array([list(map(_log, row)) for row in rows]), ours=ours)
+        return Reference(total, np.array(list(map(_log, totals))), bounds)
     raise Undecided("mpmath and the ball enclosure could not be brought to agree on the true value")
 
 
@@ -83,24 +87,24 @@ def compare(references: Sequence[Reference], value: Any, of_prefix: Callable[[in
 def _confirms(likelihood: arb, log: Any) -> bool:
     if likelihood.is_zero() or not log > -math.inf:
         return bool(likelihood.is_zero() and log == -math.inf)
-    sign, mantissa, exponent, _ = log._mpf_
-    ours = arb(fmpq(int(mantissa) * (-1) ** sign)) * arb(2) ** int(exponent)
-    return bool(abs(likelihood.log() - ours) < _AGREEMENT * max(1.0, abs(float(log))))
+    ours = arb(read_mpmath(log))
+    return bool(abs(likelihood.log() - ours) < _AGREEMENT * abs(ours).max(1))
 
 
 def _log(number: Any) -> float:
     """The logarithm of a non-negative mpmath float of any size, as a double."""
     _, mantissa, exponent, bits = number._mpf_
-    return math.log(mantissa / (1 << bits)) + (exponent + bits) * math.log(2) if mantissa else -math.inf
+    return math.log(mantissa / (1 << bits)) + max(exponent + bits, _LOWEST_LOG) * math.log(2) if mantissa else -math.inf
 
 
 def _numbers(value: Any) -> Floats:
     try:
-        if isinstance(value, bool) or value is None:
+        given = cells_of(value) if isinstance(value, str) else value
+        if isinstance(value, bool) or value is None or np.iscomplexobj(given):
             raise TypeError
-        numbers = np.array(float(value) if isinstance(value, RealNumber | str) else value, float)
-    except (TypeError, ValueError):
-        raise InvalidInput(f"value: {quoted(value)} is not a number, a list of numbers or a function") from None
+        numbers = np.array(given, float)
+    except (TypeError, ValueError, OverflowError):
+        raise InvalidInput(f"value: {quoted(value)} is not a double, a list of doubles or a function") from None
     return numbers.reshape(()) if numbers.size == 1 else numbers
 
 

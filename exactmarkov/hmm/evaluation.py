@@ -1,23 +1,35 @@
 """Choosing the arithmetic for a question: exact where that is possible, and otherwise balls with guaranteed digits."""
 
+import math
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache, partial
-from math import log10
 from typing import Any
 
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 
 from exactmarkov import limits
-from exactmarkov.domains.arithmetic import Arithmetic, Formulas, Integers, Number, Numbers, balls
+from exactmarkov.domains.arithmetic import (
+    Arithmetic,
+    Balls,
+    Expressions,
+    Integers,
+    Number,
+    Numbers,
+    balls,
+    complex_balls,
+)
 from exactmarkov.domains.elementary import call
 from exactmarkov.domains.functions import ZERO, Scalar
-from exactmarkov.domains.reals import USUAL_DIGITS, Real, bits_for, log_of
+from exactmarkov.domains.reals import USUAL_DIGITS, Complex, Real, bits_for, log_of, rising_precisions
 from exactmarkov.domains.scalars import Entry, Special
-from exactmarkov.errors import InvalidInput, listed
+from exactmarkov.errors import InvalidInput, Undecided, Undefined, listed
+from exactmarkov.hmm.branch import whole_turns
 from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.recursions import trellis_of
+from exactmarkov.hmm.recursions import lifted
 
-_ADVICE = "the exact answer (ask with digits= instead)"
+_MOST_PATH_BITS = 16
+_ADVICE = "the exact answer (most asks also take digits=)"
 
 
 def require_values(model: HiddenModel) -> None:
@@ -27,16 +39,17 @@ def require_values(model: HiddenModel) -> None:
 
 def is_exact(model: HiddenModel, digits: int | None) -> bool:
     """Finite alphabets are exact unless digits are asked for, or the entries are irrational constants."""
-    return model.is_finite and digits is None and (bool(model.symbols) or not model.formulas)
+    has_form = not model.complex_point and (bool(model.symbols) or not model.formulas)
+    return model.is_finite and digits is None and has_form
 
 
 def exact_arithmetic(model: HiddenModel, length: int, numbers: int = 1) -> Arithmetic:
     """The arithmetic for an exact result of so many `numbers`, unless they would be too long."""
-    if model.formulas:
+    if model.formulas or not model.is_finite:
         limits.SYMBOLIC_STEPS.check(length, "the sequence")
-        return Formulas()
-    _, matrix, weight = trellis_of(model, Integers(), []).scales
-    digits = length * log10(int(matrix * weight))
+        return Expressions()
+    _, matrix, weight = lifted(model, Integers())[0].scales
+    digits = length * math.log10(int(matrix * weight))
     limits.DIGITS.check(digits, _ADVICE)
     limits.TOTAL_DIGITS.check(digits * numbers, _ADVICE)
     return Integers()
@@ -53,15 +66,24 @@ def entries(
     def one(index: int, bits: int) -> arb:
         return enclose(bits)[index]
 
-    return [Real(partial(one, index), digits) for index in range(len(enclose(bits_for(digits))))]
+    exactly = _formulas(model, compute, length)
+
+    def formula(index: int) -> Any:
+        return exactly()[index]
+
+    indices = range(len(enclose(bits_for(digits))))
+    if model.complex_point:
+        return [Complex(partial(one, index), digits) for index in indices]
+    return [Real(partial(one, index), digits, partial(formula, index)) for index in indices]
 
 
 def logarithm(model: HiddenModel, compute: Callable[[Arithmetic], Number], length: int, digits: int | None) -> Entry:
     """The logarithm of a probability: a formula if symbols remain, and otherwise a number to that many digits."""
 
-    @cache
+    exactly = _formulas(model, lambda arithmetic: [compute(arithmetic)], length)
+
     def exact() -> Any:
-        return compute(exact_arithmetic(model, length))
+        return exactly()[0]
 
     def formula() -> Scalar:
         return call("log", exact())
@@ -71,6 +93,8 @@ def logarithm(model: HiddenModel, compute: Callable[[Arithmetic], Number], lengt
     probability, digits = _enclosures(model, lambda arithmetic: [compute(arithmetic)]), digits or USUAL_DIGITS
     if probability(bits_for(digits))[0].is_zero():
         return Special.MINUS_INFINITE
+    if model.complex_point:
+        return _continued(model, compute, probability, digits)
     is_rational = model.is_finite and not model.formulas
 
     def enclose(bits: int) -> arb:
@@ -79,7 +103,66 @@ def logarithm(model: HiddenModel, compute: Callable[[Arithmetic], Number], lengt
         # No ball gives a digit of log 1, so a probability that near 1 is taken exactly.
         return log_of(fmpq(exact()), bits) if is_rational and ball.contains(0) else ball
 
-    return Real(enclose, digits, formula if is_rational else None)
+    return Real(enclose, digits, formula, may_vanish=not is_rational)
+
+
+def balls_for(model: HiddenModel, bits: int) -> AbstractContextManager[Balls]:
+    return complex_balls(bits, model.complex_point) if model.complex_point else balls(bits)
+
+
+def any_log(ball: Any) -> Any:
+    """A logarithm of a complex ball, on a branch whose cut is far from it."""
+    return (-ball).log() + acb.pi() * 1j if ball.real < 0 else ball.log()
+
+
+def turns_to_add(model: HiddenModel, compute: Callable[[Arithmetic], Number], phase: float) -> int:
+    """The multiple of 2πi that takes a logarithm with this phase to the branch continued from the real axis."""
+
+    def log_at(part: fmpq) -> complex:
+        for bits in rising_precisions(15):
+            with complex_balls(bits, model.complex_point, part) as arithmetic:
+                ball = compute(arithmetic)
+                if ball.is_zero():
+                    break
+                if ball.is_finite() and ball.rel_accuracy_bits() > 55:
+                    log = complex(any_log(ball))
+                    return log if part != 1 else complex(log.real, phase)
+        raise Undefined("the line from the real axis to these values meets a zero or a pole of the likelihood")
+
+    return whole_turns(log_at)
+
+
+def _continued(
+    model: HiddenModel, compute: Callable[[Arithmetic], Number], probability: Callable[[int], Numbers], digits: int
+) -> Complex:
+    def some_log(bits: int) -> Any:
+        with balls(bits):
+            return any_log(probability(bits)[0])
+
+    phase = next((float(log.imag) for log in map(some_log, rising_precisions(digits)) if log.imag.rad() < 1e-12), None)
+    if phase is None:
+        raise Undefined("the likelihood seems to have a zero or a pole at these values")
+    target = phase + math.tau * turns_to_add(model, compute, phase)
+
+    def enclose(bits: int) -> Any:
+        log = some_log(bits)
+        with balls(bits):
+            return log + acb.pi() * 2j * round((target - float(log.imag)) / math.tau) if log.is_finite() else log
+
+    return Complex(enclose, digits)
+
+
+def _formulas(model: HiddenModel, compute: Callable[[Arithmetic], Numbers], length: int) -> Callable[[], Numbers]:
+    """The exact values, on demand: to settle a claim that enclosures cannot."""
+
+    @cache
+    def exactly() -> Numbers:
+        # Each observation of a density brings new atoms, so the formula has a term for every path.
+        if not model.is_finite and length * math.log2(len(model.chain) + 1) > _MOST_PATH_BITS:
+            raise Undecided("the claim agrees with the enclosure, but the exact value is too long to compare with")
+        return compute(exact_arithmetic(model, length))
+
+    return exactly
 
 
 def _enclosures(model: HiddenModel, compute: Callable[[Arithmetic], Numbers]) -> Callable[[int], list[arb]]:
@@ -87,7 +170,7 @@ def _enclosures(model: HiddenModel, compute: Callable[[Arithmetic], Numbers]) ->
 
     @cache
     def enclose(bits: int) -> list[arb]:
-        with balls(bits) as arithmetic:
+        with balls_for(model, bits) as arithmetic:
             return compute(arithmetic)
 
     return enclose

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from exactmarkov.chains import drafts, stationary, stochastic
 from exactmarkov.chains.model import Model
 from exactmarkov.chains.steps import step
+from exactmarkov.domains.arithmetic import ComplexPoint
 from exactmarkov.domains.conditions import Condition, undefined_when
 from exactmarkov.domains.functions import ONE, ZERO, RationalFunction, Scalar, symbols_in
 from exactmarkov.domains.region import Region
@@ -28,6 +29,7 @@ class HiddenModel:
     given_initial: Row | None  # None for a stationary start.
     initial_emits: bool = True
     binary: bool = False  # Floats stand for their exact binary values, so laws may miss 1 by rounding.
+    complex_point: ComplexPoint = field(default_factory=dict)  # Values of symbols that the formulas still hold.
 
     @cached_property
     def initial(self) -> Row:
@@ -50,7 +52,7 @@ class HiddenModel:
 
     @property
     def symbols(self) -> frozenset[str]:
-        return symbols_in(self.formulas) - {OBSERVATION}
+        return symbols_in(self.formulas) - {OBSERVATION, *self.complex_point}
 
     @property
     def is_finite(self) -> bool:
@@ -108,5 +110,5 @@ def _law_flaws(name: str, law: Iterable[Scalar], *, check_sum: bool) -> Iterator
         if isinstance(entry, RationalFunction) or entry < ZERO:
             yield Flaw(f"{name} has the negative entry {as_written(entry)}.", {}, Condition(entry, "<"))
     if check_sum and (total := sum(law, ZERO)) != ONE:
-        fix = "correct an entry or, if they were rounded, give `rounded`"
+        fix = "correct an entry" + ("" if "weights" in name else " or, if they were rounded, give `rounded`")
         yield Flaw(f"{name} sums to {as_written(total)}, not 1; {fix}.", {}, Condition(total - 1, "!="))

@@ -30,16 +30,10 @@ def unread_sequences(given: Any, emissions: Emissions) -> list[Sequence]:
         return [_split(given, emissions)]
     if not is_list(given):
         raise InvalidInput(f"{quoted(given)} is not a sequence; give a list, or one string such as 'a b b'")
-    if emissions.dimension is None and getattr(given, "shape", ())[1:] == (1,):
-        given = given[:, 0]  # A column, as hmmlearn holds one sequence.
-    items = items_of(given)
-    nested = [_is_sequence(item, emissions) for item in items] if getattr(given, "ndim", 2) > 1 else []
-    if not any(nested):
+    items = _down_a_column(given, emissions)
+    if getattr(given, "ndim", 2) == 1 or not any(_is_sequence(item, emissions) for item in items):
         return [items]
-    return [
-        _split(item, emissions) if isinstance(item, str) else items_of(item) if is_list(item) else [item]
-        for item in items
-    ]
+    return [_split(item, emissions) if isinstance(item, str) else _down_a_column(item, emissions) for item in items]
 
 
 def read_sequences(given: Any, emissions: Emissions, *, binary: bool = False) -> list[Sequence]:
@@ -53,6 +47,11 @@ def read_sequences(given: Any, emissions: Emissions, *, binary: bool = False) ->
 def _read(items: Sequence, emissions: Emissions, place: str, binary: bool) -> Sequence:
     if isinstance(emissions, Categorical):
         positions = emissions.alphabet.find_all(items)
+        if None in positions:  # A whole number may have been saved as 2.000e+00.
+            spelled = (str(read_plain(item)) if isinstance(item, str) else item for item in items)
+            positions = [
+                emissions.alphabet.find(item) if at is None else at for at, item in zip(positions, spelled, strict=True)
+            ]
         if None in positions:
             number = positions.index(None)
             known = f"the alphabet is {listed(emissions.alphabet)}"
@@ -77,6 +76,16 @@ def _read(items: Sequence, emissions: Emissions, place: str, binary: bool) -> Se
                 raise InvalidInput(f"it has {count_of(len(cells))}, but an observation has {emissions.dimension}")
             vectors.append(tuple(numbers(cells, "entry")))
     return vectors
+
+
+def _down_a_column(given: Any, emissions: Emissions) -> Sequence:
+    """The items, taking a column of scalars for one sequence, as hmmlearn does."""
+    items = items_of(given) if is_list(given) else [given]
+    if emissions.dimension is None and all(
+        type(item) is not tuple and is_list(item) and len(item) == 1 for item in items
+    ):
+        return [item[0] for item in items]
+    return items
 
 
 def _is_sequence(item: Any, emissions: Emissions) -> bool:
@@ -105,13 +114,16 @@ def _from_file(path: Path, emissions: Emissions) -> Any:
     alphabet = emissions.alphabet if isinstance(emissions, Categorical) else None
     delimiter = next((mark for mark in "\t;," if lines and mark in lines[-1].strip(",;")), None)
     rows = [_cells(line, delimiter, alphabet) for line in lines]
-    if len(rows) > 1 and all(_is_heading(cell, alphabet) for cell in rows[0]):
+    if not rows:
+        raise InvalidInput("it holds no observations")
+    is_one_line = len(rows) == 1
+    if not is_one_line and all(_is_heading(cell, alphabet) for cell in rows[0]):
         has_index = len(rows[0]) > 1 and not rows[0][0]  # As a data frame is saved.
         rows = [row[has_index:] for row in rows[1:]]
     if emissions.dimension is not None:
         return rows
-    if len(rows) > 1 and max(map(len, rows)) > 1 and (delimiter or alphabet is None):
-        raise InvalidInput("it has several columns; save the observations alone, in one column, with decimal points")
+    if not is_one_line and max(map(len, rows)) > 1:
+        raise InvalidInput("it has several lines and several columns; save one sequence, in one line or one column")
     return [cell for row in rows for cell in row]
 
 
@@ -128,5 +140,7 @@ def _is_heading(cell: str, alphabet: States | None) -> bool:
     if alphabet is not None and alphabet.find(cell) is not None:
         return False
     if alphabet is None or all(read_plain(str(label)) is not None for label in alphabet):
-        return not cell or bool(re.match(r"(?!(nan|na|n/a|inf|null|none)$)[^\W\d]", cell.lower()))
+        return not cell or bool(
+            re.fullmatch(r"(?!(nan|na|inf|infinity|null|none)$)[^\W\d][\w ]*(\(\D+\))?", cell.lower())
+        )
     return not cell or cell.lower() in _HEADINGS

@@ -9,7 +9,7 @@ Times count from 1.
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from operator import mul
 from typing import Any
@@ -54,10 +54,8 @@ def impossible(missing: str) -> Undefined:
     )
 
 
-def trellises_of(
-    model: HiddenModel, arithmetic: Arithmetic, sequences: Iterable[Sequence[Any]], *, silent: bool = False
-) -> Iterator[Trellis]:
-    """With `silent`, a starting state that emits nothing is kept as a step of its own, and not summed out."""
+def lifted(model: HiddenModel, arithmetic: Arithmetic, *, silent: bool = False) -> tuple[Trellis, Weigher]:
+    """A trellis without observations, and what weighs one."""
     states, emissions = range(len(model.chain)), model.emissions
     start = model.initial if silent else model.first_law
     (initial,), initial_scale = arithmetic.lift_rows([[start.get(i, ZERO) for i in states]])
@@ -73,10 +71,17 @@ def trellises_of(
         assert isinstance(emissions, Continuous)
         assert isinstance(arithmetic, Analytic)
         weigh, weight_scale = emissions.weigher(arithmetic), arithmetic.one
-    unseen = [[weight_scale] * len(states)] * (silent and not model.initial_emits)
+    return Trellis(arithmetic, initial, matrix, [], (initial_scale, matrix_scale, weight_scale)), weigh
+
+
+def trellises_of(
+    model: HiddenModel, arithmetic: Arithmetic, sequences: Iterable[Sequence[Any]], *, silent: bool = False
+) -> Iterator[Trellis]:
+    """With `silent`, a starting state that emits nothing is kept as a step of its own, and not summed out."""
+    frame, weigh = lifted(model, arithmetic, silent=silent)
+    unseen = [[frame.scales[2]] * len(frame.initial)] * (silent and not model.initial_emits)
     for sequence in sequences:
-        weights = [*unseen, *map(weigh, sequence)]
-        trellis = Trellis(arithmetic, initial, matrix, weights, (initial_scale, matrix_scale, weight_scale))
+        trellis = replace(frame, weights=[*unseen, *map(weigh, sequence)])
         _require_determined(model, trellis)
         yield trellis
 
@@ -167,7 +172,8 @@ def _last_by_words(trellis: Trellis) -> Numbers | None:
     dense, size = trellis.arithmetic.matrix_type, len(trellis.initial)
     word = list(map(id, trellis.weights[1:]))
     distinct = dict(zip(word, trellis.weights[1:], strict=True))
-    if dense is None or len(distinct) * size * 4 > len(word) + 16:
+    always = trellis.arithmetic.always_pairs
+    if dense is None or (not always and len(distinct) * size * 4 > len(word) + 16):
         return None
     matrices = {
         key: dense([list(map(mul, row, weights)) for row in trellis.matrix]) for key, weights in distinct.items()
@@ -176,7 +182,7 @@ def _last_by_words(trellis: Trellis) -> Numbers | None:
     while len(word) > 1:
         numbers: dict[tuple[int, int], int] = {}
         paired = [numbers.setdefault(pair, len(numbers)) for pair in zip(word[::2], word[1::2], strict=False)]
-        if len(numbers) * size > trellis.arithmetic.pairing_worth * len(paired):
+        if not always and len(numbers) * size > trellis.arithmetic.pairing_worth * len(paired):
             break
         tails += [matrices[word[-1]]] * (len(word) % 2)
         word, matrices = paired, {key: matrices[a] * matrices[b] for (a, b), key in numbers.items()}

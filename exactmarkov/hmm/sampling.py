@@ -57,6 +57,8 @@ def _emit(family: Emissions, path: NDArray[Any], random: np.random.Generator) ->
             means, factors = doubles(family.means)[path], np.linalg.cholesky(doubles(family.covariances))[path]
             return np.asarray(means + np.einsum("tij,tj->ti", factors, random.standard_normal(means.shape)))
         case Poisson():
+            if doubles(family.rates).max() > 2**52:
+                raise InvalidInput("a Poisson rate above 2^52 cannot be sampled in doubles")
             return random.poisson(doubles(family.rates)[path])
         case Exponential():
             return random.exponential(1 / doubles(family.rates)[path])

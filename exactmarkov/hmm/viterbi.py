@@ -64,7 +64,11 @@ def _chooser(arithmetic: Arithmetic, region: Region) -> Chooser:
 
     def by_order(values: Numbers) -> tuple[Number, Winners]:
         top = reduce(larger, values)
-        return top, [i for i, value in enumerate(values) if value == top] if top else []
+        return top, [i for i, value in enumerate(values) if value == top or ties(value, top)] if top else []
+
+    def ties(value: Number, top: Number) -> bool:
+        """Formulas can be equal on the region without being written alike."""
+        return bool(value) and isinstance(gap := value - top, RationalFunction) and region.is_zero(gap)
 
     def larger(a: Number, b: Number) -> Number:
         if not isinstance(a, RationalFunction) and not isinstance(b, RationalFunction):

@@ -10,15 +10,15 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from flint import fmpq
+from flint import acb, fmpq
 
 from exactmarkov.api.arguments import cells_by_state
-from exactmarkov.domains.arithmetic import balls
+from exactmarkov.domains.arithmetic import ComplexBalls, balls
 from exactmarkov.domains.conditions import Condition, Point, describe
 from exactmarkov.domains.enclosures import Enclosure
 from exactmarkov.domains.functions import ZERO, Scalar, atoms_in, symbols_in
 from exactmarkov.domains.rationals import to_decimal
-from exactmarkov.domains.reals import Real, rising_precisions
+from exactmarkov.domains.reals import Complex, Real, rising_precisions
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special, brief
 from exactmarkov.errors import Undecided, listed, located, shortened
@@ -47,7 +47,8 @@ def special(cell: Any) -> Special | None:
 
 def judge_figures(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
     cells, wrong_shape = _cells(claim, truth)
-    reader = Reader(truth.region, known=truth.region.symbols | symbols_in(truth.entries))
+    units = {"i", "I"} if any(isinstance(entry, Complex) for entry in truth.entries) else set()
+    reader = Reader(truth.region, known=truth.region.symbols | symbols_in(truth.entries) | units)
     figures = {}
     for position, cell in cells.items():
         if not (isinstance(cell, str) and cell.strip() == "?"):
@@ -56,7 +57,7 @@ def judge_figures(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
         return wrong_shape
     if not figures:
         return undecided("no entry is claimed, so there is nothing to check")
-    region = truth.region.excluding_zeros(reader.divisors, "the claimed formula is undefined")
+    region = truth.region.excluding(reader.undefined, "the claimed formula is undefined")
     if region.find() is None:
         return fails("The claimed formula is undefined at every allowed value.", undefined=True)
 
@@ -152,7 +153,8 @@ def _by_enclosure(claimed: Scalar, slack: fmpq, truth: Real, tolerance: fmpq | N
     for bits in islice(rising_precisions(digits), 3):
         ball = truth.enclose(bits)
         with balls(bits) as arithmetic:
-            error = abs(arithmetic.lift(claimed) - ball)
+            claim = ComplexBalls(dict.fromkeys("iI", acb(0, 1))) if isinstance(truth, Complex) else arithmetic
+            error = abs(claim.lift(claimed) - ball)
             reach = arithmetic.lift(slack) if tolerance is None else arithmetic.lift(tolerance) * abs(ball)
         if error <= reach or error > reach:
             return bool(error <= reach)
@@ -190,7 +192,7 @@ def _refuted(misses: list[_Miss], figures: Mapping[int, Figure], truth: Array, t
     name = entry_name(truth.definition.symbol, *labels) if truth.definition else _place(truth, position).capitalize()
     parts = [f"{name} is {_with_decimal(right, figure)}, not {figure.text}."]
     facts: dict[str, Any] = {"entry": labels, "claimed": figure.value, "true": right} | ({"at": point} if point else {})
-    if symbols_in([figure.value, right]):
+    if symbols_in([figure.value, right]) & point.keys():
         there = f"it is {brief(value_at(right, point))}, and the claim gives {brief(value_at(figure.value, point))}"
         parts.append(f"At {describe(point)} {there}.")
     if is_last_place(miss):

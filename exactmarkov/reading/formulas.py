@@ -9,8 +9,9 @@ from operator import add, mul
 from flint import fmpq
 
 from exactmarkov import limits
+from exactmarkov.domains.conditions import Condition, undefined_when
 from exactmarkov.domains.elementary import FUNCTIONS, call
-from exactmarkov.domains.functions import ONE, RationalFunction, Scalar, symbol
+from exactmarkov.domains.functions import ONE, RationalFunction, Scalar, atoms_in, symbol
 from exactmarkov.errors import InvalidInput
 from exactmarkov.reading.syntax import Node
 
@@ -18,18 +19,21 @@ ARITHMETIC = frozenset({"sum", "product", "negative", "reciprocal", "power", *FU
 _SUBJECT = "the formula"
 
 
-def evaluate(tree: Node, value_of: Callable[[str], Scalar], divisors: list[Scalar]) -> Scalar:
-    """The formula's value. What it divides by is added to `divisors`: there it is undefined, even if that cancels."""
+def evaluate(tree: Node, value_of: Callable[[str], Scalar], undefined: list[Condition]) -> Scalar:
+    """The formula's value. Where a part of it has no real value is added to `undefined`, even if that part cancels."""
     if tree.kind == "number":
         return fmpq(tree.parts[0])
     if tree.kind == "name":
         return value_of(tree.parts[0])
     if tree.kind not in ARITHMETIC:
         raise InvalidInput("expected one number or formula, not a list, a comparison or quoted text")
-    values = [evaluate(part, value_of, divisors) for part in tree.parts]
+    values = [evaluate(part, value_of, undefined) for part in tree.parts]
     if tree.kind == "reciprocal" or (tree.kind == "power" and isinstance(values[1], fmpq) and values[1] < 0):
-        divisors.append(values[0])
-    return apply(tree.kind, values)
+        undefined.append(Condition(values[0], "="))
+    value = apply(tree.kind, values)
+    if tree.kind in ("log", "sqrt", "power") and atoms_in([value]):
+        undefined += undefined_when(value)
+    return value
 
 
 def apply(kind: str, values: Sequence[Scalar]) -> Scalar:

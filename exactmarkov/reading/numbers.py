@@ -53,6 +53,15 @@ def read_float(number: Any, *, binary: bool = False) -> fmpq:
     return simplest_near(fmpq(*number.as_integer_ratio()), epsilon)
 
 
+def read_mpmath(number: Any) -> fmpq:
+    """An mpmath float's exact binary value."""
+    negative, mantissa, exponent, _ = number._mpf_
+    if exponent and not mantissa:
+        raise InvalidInput(f"{number} is not a finite number")
+    limits.TYPED_DIGITS.check(abs(exponent) * 3 // 10, "the number")
+    return fmpq((-1) ** negative * int(mantissa)) * fmpq(2) ** int(exponent)
+
+
 def is_float(cell: object) -> bool:
     return isinstance(cell, float) or getattr(getattr(cell, "dtype", None), "kind", "") == "f"
 

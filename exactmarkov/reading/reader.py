@@ -15,7 +15,7 @@ from exactmarkov.domains.functions import ZERO, RationalFunction, Scalar, symbol
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, listed, located, quoted, unknown
 from exactmarkov.reading.formulas import evaluate
-from exactmarkov.reading.numbers import is_float, read_float, read_plain
+from exactmarkov.reading.numbers import is_float, read_float, read_mpmath, read_plain
 from exactmarkov.reading.spelling import plain
 from exactmarkov.reading.sympy_input import ASSUMPTIONS, is_sympy, to_tree
 from exactmarkov.reading.syntax import Node, parse
@@ -36,7 +36,7 @@ class Reader:
         self._sympy_symbols = dict(region.sympy_symbols)
         self._names: set[str] = set()
         self._texts: dict[str, Scalar] = {}
-        self.divisors: list[Scalar] = []
+        self.undefined: list[Condition] = []  # Where a formula that was read has no real value.
 
     def scalar(self, cell: Any) -> Scalar:
         if type(cell) is Fraction or type(cell) is int:
@@ -53,6 +53,8 @@ class Reader:
             return fmpq(cell)
         if isinstance(cell, RationalFunction):
             return self._region.reduce(cell)
+        if hasattr(cell, "_mpf_") and not is_sympy(cell):
+            return read_mpmath(cell)
         if is_sympy(cell):
             return self._from_tree(to_tree(cell, self._sympy_symbols))
         if isinstance(cell, numbers.Rational) and not isinstance(cell, bool):
@@ -120,16 +122,16 @@ class Reader:
         return self._from_tree(parse(text)) if number is None else number
 
     def _from_tree(self, tree: Node) -> Scalar:
-        divisors: list[Scalar] = []
-        value = without_squares(evaluate(tree, self._symbol, divisors))
+        undefined: list[Condition] = []
+        value = without_squares(evaluate(tree, self._symbol, undefined))
         try:
-            reduced = [self._region.reduce(divisor) for divisor in divisors]
-            if all(reduced):
-                self.divisors += [divisor for divisor in reduced if isinstance(divisor, RationalFunction)]
+            reduced = [Condition(self._region.reduce(part), relation) for part, relation in undefined]
+            if not any(isinstance(when.value, fmpq) and when.is_met({}) for when in reduced):
+                self.undefined += [when for when in reduced if isinstance(when.value, RationalFunction)]
                 return self._region.reduce(value)
         except ZeroDivisionError:
             pass
-        raise InvalidInput("the formula divides by zero at the allowed values of the parameters")
+        raise InvalidInput("the formula is undefined at the allowed values of the parameters")
 
     def _symbol(self, name: str) -> Scalar:
         if name.lower() in _NOT_NUMBERS:

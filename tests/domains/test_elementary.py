@@ -45,3 +45,19 @@ def test_edges_of_softmax_and_trigonometric_rows(row, parameters, status):
 def test_a_negative_entry_is_shown_at_a_point():
     verdict = em.is_stochastic("[exp(-t), 1 - exp(-t); 1, 0]", "rows", parameters="t > -1")
     assert -1 < verdict.witness["at"]["t"] < 0
+
+
+@pytest.mark.parametrize("function", ["sin", "cos"])
+def test_simple_angles_are_exact(function):
+    for k in range(-14, 27):
+        ours = Reader(Region()).scalar(f"{function}({k}*pi/12)")
+        assert abs((to_sympy(ours, {}) - getattr(sympy, function)(k * sympy.pi / 12)).evalf(30)) < 1e-25
+    assert em.Chain("[cos(t)^2 sin(t)^2; 1/2 1/2]").substitute(t="pi").absorbing_states() == (0,)
+
+
+def test_a_formula_with_no_real_value_is_never_right(judged):
+    with pytest.raises(em.InvalidInput, match="defined"):
+        em.Chain("[1-p p; 1/2 1/2]").is_stationary(["log(p-1)", 42])
+    model, question = "matrix = '[1-p p; 1/2 1/2]'", "ask = 'P(X1 = 1 | X0 = 0)'\nanswer = "
+    assert judged(model, question + "'log(1-sqrt(2))'")["status"] == "fails"
+    assert judged(model, question + "'sqrt(p-1/2)^2 + 1/2'")["exceptions"] == ["p < 1/2"]

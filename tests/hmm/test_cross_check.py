@@ -114,3 +114,19 @@ def test_from_floats_keeps_the_binary_values():
     assert hmm.chain.is_stochastic()
     with pytest.raises(em.InvalidInput, match="further from 1"):
         em.HMM.from_floats([[0.1, 0.8], [0.3, 0.7]], [[1.0], [1.0]], [1.0, 0.0])
+
+
+def test_exact_inputs_do_not_widen_the_bound():
+    hmm, seen = em.HMM.from_floats([[1.0]], em.Gaussian([1e9], [1e-3]), [1.0]), [1e9 + 1e-3] * 100
+    assert hmm.cross_check(seen)
+    assert not hmm.cross_check(seen, float(hmm.log_likelihood(seen)) + 1e-9)
+
+
+def test_extreme_values():
+    hmm = em.HMM(em.Chain("[.7 .3; .4 .6]"), em.Gaussian([0, 2], [1, "1e-200"]), [0.5, 0.5])
+    assert hmm.cross_check([0, 1])
+    with pytest.raises(em.LimitExceeded):
+        hmm.cross_check([1e160])
+    for value in (np.complex128(1j), 10**400):
+        with pytest.raises(em.InvalidInput, match="not a double"):
+            hmm.cross_check([0, 1], value)

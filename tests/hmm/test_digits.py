@@ -138,3 +138,15 @@ def test_samples_are_seeded_and_follow_the_model(emissions, means):
     assert hmm.sample(20, seed=1) == hmm.sample(20, seed=1) != hmm.sample(20, seed=2)
     assert path[1:][path[:-1] == 0].mean() == pytest.approx(Fraction(3, 10), abs=0.02)
     assert [seen[path == state].mean() for state in (0, 1)] == pytest.approx(means, abs=0.08)
+
+
+def test_densities_at_their_edges():
+    def hmm(*given, **options):
+        return em.HMM(CHAIN, em.Density(*given, **options), [1, 0])
+
+    assert hmm("10", support=[0, ".1"]).numeric().log_likelihood([0.1]) == pytest.approx(np.log(10))
+    assert hmm("y^k*(k+1)/2", values={"k": [2, 4]}, support=[-1, 1]).likelihood([-0.5]) == 0.375
+    assert hmm("(10*y-1)*20/81", support=[".1", 1]).likelihood([0.1]) == 0
+    assert hmm("1", support=[0, 1]).log_likelihood([0.5, 0.5]) == 0
+    with pytest.raises(em.InvalidInput, match="undefined at the observation 0"):
+        hmm("1/y").likelihood([0])

@@ -2,6 +2,7 @@ from fractions import Fraction
 from itertools import pairwise
 from math import inf
 
+import numpy
 import pytest
 import sympy
 from hypothesis import given
@@ -160,3 +161,17 @@ def test_rounded_emissions_are_repaired_and_reported():
     hmm = em.HMM(em.Chain("[1]"), "[.33 .33 .33]", [1], rounded="simplest")
     assert hmm.likelihood([0]) == Fraction(1, 3)
     assert "summed to 0.99" in hmm.notes[-1]
+
+
+def test_equal_formulas_written_differently_tie():
+    hmm = em.HMM(em.Chain("[1/2 1/2; 1/2 1/2]"), "[sqrt(2)/2 1-sqrt(2)/2; 1/sqrt(2) 1-1/sqrt(2)]", "[1/2 1/2]")
+    assert hmm.viterbi_paths([0]) == ((0,), (1,))
+
+
+def test_a_column_is_one_sequence():
+    hmm, column = model_a(), [[0], [1], [2]]
+    for model in (hmm, hmm.numeric()):
+        assert (
+            model.log_likelihood(column) == model.log_likelihood(numpy.array(column)) == model.log_likelihood([0, 1, 2])
+        )
+        assert model.log_likelihood([numpy.array(column)] * 2) == model.log_likelihood([[0, 1, 2]] * 2)

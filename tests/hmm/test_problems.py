@@ -9,6 +9,7 @@ COINS = HIDDEN + "alphabet = ['H', 'T']\nemissions = '[.5 .5; .5 .5]'"
 SKEWED = HIDDEN + "alphabet = ['H', 'T']\nemissions = '[1 0; 1/2 1/2]'"
 CHANNEL = HIDDEN + "emissions = '[1-e e; 1/2 1/2]'"
 NORMAL = HIDDEN + "emissions = { family = 'gaussian', means = [0, 'm'], sigmas = [1, 1] }"
+SOFTMAX = HIDDEN + "emissions = '[exp(t)/(1+exp(t)) 1/(1+exp(t)); 1/(1+exp(-t)) 1/(1+exp(t))]'"
 AT_ZERO = "observations = '0'\nat = { m = 0 }"
 
 
@@ -25,9 +26,18 @@ AT_ZERO = "observations = '0'\nat = { m = 0 }"
             ["-1.387", "'-2'", "'log(1/4) + 1e-90'", "-inf"],
         ),
         (CHANNEL, "ask = 'likelihood'\nobservations = '1'", ["'1/4 + e/2'"], ["'e/2'"]),
-        (CHANNEL, "ask = 'log_likelihood'\nobservations = '1'", ["'log(1/4 + e/2)'"], ["'log(e)'"]),
-        (NORMAL, f"ask = 'likelihood'\n{AT_ZERO}", ["0.3989"], ["0.3990", "'2/5'"]),
+        (
+            CHANNEL,
+            "ask = 'log_likelihood'\nobservations = '1'",
+            ["'log(1/4 + e/2)'"],
+            ["'log(e)'", "'log(-e)'", "'sqrt(e - 5) + 42'"],
+        ),
+        (NORMAL, f"ask = 'likelihood'\n{AT_ZERO}", ["0.3989", "'1/sqrt(2*pi)'"], ["0.3990", "'2/5'"]),
         (NORMAL, f"ask = 'cross_check'\n{AT_ZERO}\nvalue = -0.9189385332046727", ["true"], ["false"]),
+        (SOFTMAX, "ask = 'viterbi_path'\nobservations = '0 1'\nat = { t = 1 }", ["'b b'", "'a b'"], ["'a'"]),
+        (SOFTMAX, "ask = 'likelihood'\nobservations = '0'\nat = { t = 1 }", ["'exp(1)/(1+exp(1))'"], ["'3/4'"]),
+        (SOFTMAX, "ask = 'likelihood'\nobservations = '0'\nat = { t = 'log(3)' }", ["'3/4'"], ["'1/4'"]),
+        (NORMAL, "ask = 'viterbi_path'\nobservations = '0 1 2'\nat = { m = 2 }", ["'a a b'", "'a b b'"], ["'b b b'"]),
         (SKEWED, "ask = 'stationary_distribution'", ["[0.5, 0.5]"], ["[1, 0]"]),
         (
             SKEWED,
@@ -43,7 +53,7 @@ def test_what_holds_and_what_fails(judged, model, question, right, wrong):
 
 
 def test_agreement_of_enclosures_is_not_called_equality(judged):
-    assert judged(NORMAL, f"ask = 'likelihood'\n{AT_ZERO}\nanswer = '1/sqrt(2*pi)'")["status"] == "undecided"
+    assert judged(NORMAL, f"ask = 'likelihood'\n{AT_ZERO}\nanswer = '1/(sqrt(2)*sqrt(pi))'")["status"] == "undecided"
     assert judged(NORMAL, f"ask = 'likelihood'\n{AT_ZERO}\nanswer = 0.4")["evidence"] == "enclosure"
 
 
@@ -62,7 +72,8 @@ def test_a_wrong_table_is_shown_its_equation(judged, ask, answer, equation):
 @pytest.mark.parametrize(
     ("model", "typed", "text"),
     [
-        (SKEWED, "H T T", "H T\nT\n"),
+        (SKEWED, "H T T", "H T T\n"),
+        (CHANNEL.replace("1-e e", "1 0"), "0 1", "0.000e+00\n1.000e+00"),
         (SKEWED, "H T T", "H,T,T"),
         (SKEWED, "H T T", '\ufeffObservation\r\n"H"\r\n"T"\r\n\r\n"T"\r\n'),
         (NORMAL, "0.5 -1.25", "y\n0.5\n-1.25\n"),
@@ -77,7 +88,18 @@ def test_observations_from_a_file(judged, tmp_path, model, typed, text):
     assert judged(model, ask + "observations = { file = 'seen.csv' }")["value"] == expected
 
 
-@pytest.mark.parametrize(("model", "text"), [(SKEWED, "h\nT\n"), (NORMAL, "0,5\n1,25\n"), (NORMAL, "nan\n1\n")])
+@pytest.mark.parametrize(
+    ("model", "text"),
+    [
+        (SKEWED, "h\nT\n"),
+        (SKEWED, "H T\nT H\n"),
+        (SKEWED, ""),
+        (NORMAL, "t,y\n1,0.5"),
+        (NORMAL, "Infinity\n1"),
+        (NORMAL, "0,5\n1,25\n"),
+        (NORMAL, "nan\n1\n"),
+    ],
+)
 def test_a_doubtful_file_is_refused(judged, tmp_path, model, text):
     (tmp_path / "seen.csv").write_text(text)
     ask = "ask = 'log_likelihood'\n" + "at = { m = 1 }\n" * (model == NORMAL)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from flint import fmpq
+from flint import arb, fmpq
 
-from exactmarkov.domains.arithmetic import Analytic, Numbers
+from exactmarkov.domains.arithmetic import Analytic, Number, Numbers
 from exactmarkov.domains.functions import RationalFunction, Scalar, substitute, symbol
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, located, quoted
@@ -139,12 +140,14 @@ class Density(Continuous):
         by_name = {
             symbol_name(name): read_entries(reader, cells, size, name) for name, cells in (self.values or {}).items()
         }
-        formulas = [
-            substitute(
-                formula, {symbol_name(self.variable): symbol(OBSERVATION)} | {k: v[i] for k, v in by_name.items()}
-            )
-            for i, formula in enumerate(reader.scalars(given, "formula"))
-        ]
+        renamed = {symbol_name(self.variable): symbol(OBSERVATION)}
+        try:
+            formulas = [
+                substitute(formula, renamed | {name: values[state] for name, values in by_name.items()})
+                for state, formula in enumerate(reader.scalars(given, "formula"))
+            ]
+        except ZeroDivisionError:
+            raise InvalidInput("values: with these the formula divides by zero") from None
         ends = ["-inf", "inf"] if self.support is None else cells_of(self.support)
         if len(ends) != 2:
             raise InvalidInput(f"support: {quoted(self.support)} is not an interval such as [0, inf]")
@@ -158,13 +161,25 @@ class Density(Continuous):
 
     def weigher(self, arithmetic: Analytic) -> Weigher:
         low, high = self.support
+        # A program in doubles can only have the end of the support as its nearest double.
+        ends = {fmpq(*float(end).as_integer_ratio()): end for end in self.support if end and abs(end) < 10**300}
+
+        def density(formula: Scalar, observation: fmpq) -> Number:
+            with suppress(ZeroDivisionError):
+                value = arithmetic.lift(formula, {OBSERVATION: arithmetic.rational(observation)})
+                if not isinstance(value, arb) or value.is_zero() or (value.is_finite() and not value.contains(0)):
+                    return value
+            try:  # A ball cannot tell whether it holds a zero, or why it is not finite.
+                return arithmetic.lift(substitute(formula, {OBSERVATION: observation}))
+            except (ZeroDivisionError, InvalidInput):
+                raise InvalidInput(f"emissions: a density is undefined at the observation {observation}") from None
 
         def weigh(observation: fmpq) -> Numbers:
+            observation = ends.get(observation, observation)
             if (low is not None and observation < low) or (high is not None and observation > high):
                 return [arithmetic.zero] * len(self.formula)
-            at = {OBSERVATION: arithmetic.rational(observation)}
-            values = [arithmetic.lift(formula, at) for formula in self.formula]
-            if any(value < 0 for value in values):
+            values = [density(formula, observation) for formula in self.formula]
+            if any(map(arithmetic.is_negative, values)):
                 raise InvalidInput(f"emissions: a density is negative at the observation {observation}; give `support`")
             return values
 

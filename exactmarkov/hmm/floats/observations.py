@@ -74,7 +74,10 @@ def as_run(observations: Observations, family: Family) -> Run:
             f"observations must be a list, a tuple, an array or a space-separated string, not {quoted(observations)}"
         )
     if not isinstance(observations, np.ndarray):
-        return observations
+        is_column = not family.shape and all(
+            type(item) in (list, np.ndarray) and _is_nested(item) and len(item) == 1 for item in observations
+        )
+        return [item[0] for item in observations] if is_column else observations
     if np.ma.is_masked(observations):
         raise InvalidInput("some observations are masked; missing observations are not supported")
     return as_run(np.asarray(observations), family)

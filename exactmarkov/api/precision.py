@@ -1,0 +1,54 @@
+"""The recursions at one fixed precision, for those who want the mpmath numbers or the balls themselves."""
+
+from collections.abc import Callable
+from math import prod
+from typing import Any
+
+from exactmarkov.api.inference import single_sequence
+from exactmarkov.domains.arithmetic import Analytic, Multiprecision
+from exactmarkov.domains.reals import bits_for
+from exactmarkov.errors import unknown
+from exactmarkov.hmm import evaluation, recursions, viterbi
+from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.hmm.observations import read_sequences
+
+_TABLES: dict[str, Callable[[recursions.Trellis, range], Any]] = {
+    "forward": recursions.forward,
+    "backward": recursions.backward,
+    "filter": recursions.filtered,
+    "smooth": recursions.smoothed,
+}
+
+
+def evaluate(model: HiddenModel, name: str, observations: Any, kind: str, digits: int) -> Any:
+    tables = dict(_TABLES)
+    if not model.complex_point:
+        tables["viterbi_table"] = lambda trellis, times: viterbi.decode(trellis, model.region, times).table
+    if name not in (known := ["likelihood", "log_likelihood", *tables]):
+        raise unknown("ask", name, known)
+    if kind not in ("mpmath", "balls"):
+        raise unknown("arithmetic", kind, ["mpmath", "balls"])
+    evaluation.require_values(model)
+
+    def likelihood(arithmetic: Any) -> Any:
+        sequences = read_sequences(observations, model.emissions, binary=model.binary)
+        return prod(map(recursions.likelihood, recursions.trellises_of(model, arithmetic, sequences)))
+
+    def run(arithmetic: Analytic) -> Any:
+        if name in tables:
+            sequence = single_sequence(model, observations)
+            return tables[name](recursions.trellis_of(model, arithmetic, sequence), range(1, len(sequence) + 1))
+        value = likelihood(arithmetic)
+        if name == "likelihood":
+            return value
+        if arithmetic.is_zero(value):
+            return float("-inf")
+        if not model.complex_point:
+            return arithmetic.function("log")(value)
+        log = arithmetic.function("log")(value) if kind == "mpmath" else evaluation.any_log(value)
+        return log + arithmetic.pi * 2j * evaluation.turns_to_add(model, likelihood, complex(log).imag)
+
+    if kind == "mpmath":
+        return run(Multiprecision(bits_for(digits), model.complex_point))
+    with evaluation.balls_for(model, bits_for(digits)) as arithmetic:
+        return run(arithmetic)

@@ -1,0 +1,72 @@
+"""The log-likelihood and filter at complex parameters, in complex128.
+
+The recursion runs on logarithms, each state shifted by its own largest term, so nothing underflows. The model's
+entries and densities are evaluated in balls and then rounded. This is for checking, and is not fast.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from exactmarkov.domains.arithmetic import Numbers, complex_balls
+from exactmarkov.domains.reals import bits_for
+from exactmarkov.errors import InvalidInput
+from exactmarkov.hmm.branch import whole_turns
+from exactmarkov.hmm.evaluation import require_values
+from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.hmm.observations import read_sequences
+from exactmarkov.hmm.recursions import impossible, trellis_of
+
+Complexes = NDArray[np.complex128]
+
+
+class ComplexNumericHMM:
+    def __init__(self, model: HiddenModel) -> None:
+        require_values(model)
+        self._model = model
+
+    def log_likelihood(self, observations: Any) -> complex:
+        """On the branch continued from the real axis. Several sequences add."""
+        sequences = list(filter(None, read_sequences(observations, self._model.emissions, binary=True)))
+
+        def log_at(part: fmpq) -> complex:
+            return sum((complex(_log_sum(self._log_alphas(sequence, part)[-1])) for sequence in sequences), 0j)
+
+        log = log_at(fmpq(1))
+        return log if log.real == -math.inf else log + math.tau * 1j * whole_turns(log_at)
+
+    def filter(self, observations: Any) -> Complexes:
+        """α divided by its sum, as [t][state]."""
+        sequence, *others = read_sequences(observations, self._model.emissions, binary=True)
+        if others or not sequence:
+            raise InvalidInput("observations: give one sequence, with at least one observation")
+        logs = self._log_alphas(sequence, fmpq(1))
+        totals = _log_sum(logs.T)
+        if not np.isfinite(totals).all():
+            raise impossible("filter")
+        return np.asarray(np.exp(logs - totals[:, np.newaxis]))
+
+    def _log_alphas(self, sequence: list[Any], part: fmpq) -> Complexes:
+        with complex_balls(bits_for(30), self._model.complex_point, part) as arithmetic:
+            trellis = trellis_of(self._model, arithmetic, sequence)
+            distinct = {id(row): row for row in trellis.weights}
+            by_row = {key: _logs(row) for key, row in distinct.items()}
+            predicted, matrix = _logs(trellis.initial), np.array(list(map(_logs, trellis.matrix)))
+        logs = np.array([by_row[id(row)] for row in trellis.weights])
+        for row in logs:
+            row += predicted
+            predicted = _log_sum(row[:, np.newaxis] + matrix)
+        return logs
+
+
+def _logs(balls: Numbers) -> Complexes:
+    return np.array([complex(-math.inf) if ball.is_zero() else complex(ball.log()) for ball in balls])
+
+
+def _log_sum(logs: Complexes) -> Any:
+    top = logs.real.max(0, initial=-1e300)
+    with np.errstate(divide="ignore"):
+        return np.log(np.exp(logs - top).sum(0)) + top

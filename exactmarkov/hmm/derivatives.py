@@ -1,0 +1,68 @@
+"""Derivatives of the log-likelihood: the forward recursion, run on numbers that carry their derivatives.
+
+That is the filter derivative without its normalisation, which exact numbers and balls do not need.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, partial, reduce
+from math import prod
+from operator import mul
+from typing import Any
+
+from flint import arb
+
+from exactmarkov import limits
+from exactmarkov.domains.arithmetic import Analytic, Expressions, Numbers, balls
+from exactmarkov.domains.duals import Duals
+from exactmarkov.domains.elementary import derivative
+from exactmarkov.domains.functions import Scalar, atoms_in
+from exactmarkov.domains.reals import USUAL_DIGITS, Real, bits_for
+from exactmarkov.domains.scalars import Entry
+from exactmarkov.errors import Undefined
+from exactmarkov.hmm import evaluation, recursions
+from exactmarkov.hmm.model import HiddenModel
+
+Sequences = Sequence[list[Any]]
+
+
+def as_formulas(model: HiddenModel, sequences: Sequences, order: int) -> list[Scalar]:
+    """The gradient (order 1) or the flattened Hessian (order 2), for a finite alphabet."""
+    arithmetic, names = evaluation.exact_arithmetic(model, sum(map(len, sequences))), sorted(model.symbols)
+    likelihood: Any = prod(map(recursions.likelihood, recursions.trellises_of(model, arithmetic, sequences)))
+    if not likelihood:
+        raise recursions.impossible("derivative")
+    gradient = [derivative(likelihood, name) / likelihood for name in names]
+    return gradient if order == 1 else [derivative(entry, name) for entry in gradient for name in names]
+
+
+def at_centre(
+    model: HiddenModel, sequences: Sequences, centre: Mapping[str, Scalar], order: int, digits: int | None
+) -> Sequence[Entry]:
+    """The same at a point: exactly if everything is rational and no digits are asked for."""
+    if model.is_finite and digits is None and not atoms_in([*model.formulas, *centre.values()]):
+        limits.EXACT_DERIVATIVE_STEPS.check(sum(map(len, sequences)), "the exact answer (ask with digits= instead)")
+        try:
+            return _derivatives(model, sequences, Expressions(centre), order)
+        except ZeroDivisionError:
+            raise Undefined("a formula of the model has a pole at these values, so it has no derivative") from None
+
+    @cache
+    def enclose(bits: int) -> Numbers:
+        with balls(bits, centre) as arithmetic:
+            return _derivatives(model, sequences, arithmetic, order)
+
+    def one(index: int, bits: int) -> arb:
+        ball: arb = enclose(bits)[index]
+        return ball
+
+    places = digits or USUAL_DIGITS
+    return [Real(partial(one, index), places, may_vanish=True) for index in range(len(enclose(bits_for(places))))]
+
+
+def _derivatives(model: HiddenModel, sequences: Sequences, base: Analytic, order: int) -> Numbers:
+    arithmetic = Duals(base) if order == 1 else Duals(Duals(base))
+    likelihood = reduce(mul, map(recursions.likelihood, recursions.trellises_of(model, arithmetic, sequences)))
+    if arithmetic.is_zero(likelihood):
+        raise recursions.impossible("derivative")
+    gradient = [slope / likelihood.value for slope in likelihood.slopes]
+    return gradient if order == 1 else [entry for row in gradient for entry in row.slopes]

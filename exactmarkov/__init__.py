@@ -1,5 +1,6 @@
 """Know that a Markov-chain answer is right: exact values, and verdicts that hold, fail with a witness, or say so."""
 
+from exactmarkov.api.callables import check_analytic
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.counts import Counts
 from exactmarkov.api.hmm import HMM
@@ -37,6 +38,7 @@ __all__ = [
     "Undefined",
     "Vector",
     "Verdict",
+    "check_analytic",
     "is_stochastic",
     "preserves_counts",
     "verify",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from exactmarkov import limits
 from exactmarkov.api import arguments, results
+from exactmarkov.api.asymptotics import AsymptoticAsks
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.inference import InferenceAsks
 from exactmarkov.asks import ask, asks_of, find_ask
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 PARTS = ("initial", "matrix", "emissions")
 
 
-class HMM(InferenceAsks):
+class HMM(AsymptoticAsks, InferenceAsks):
     """A hidden Markov model, held exactly.
 
     Args:

@@ -1,0 +1,140 @@
+"""Asks about a hidden Markov model in the long run, per observation.
+
+A finite alphabet gives an `Enclosure`, from all words of length `depth`, or as long as `width` needs. Other
+observations give an estimate with a standard error, from `length` simulated steps.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, fmpq
+
+from exactmarkov import limits
+from exactmarkov.api import arguments
+from exactmarkov.api.inference import InferenceAsks
+from exactmarkov.asks import ask
+from exactmarkov.domains.arithmetic import Balls, balls
+from exactmarkov.domains.enclosures import Enclosure
+from exactmarkov.domains.rationals import to_fraction
+from exactmarkov.domains.region import Region
+from exactmarkov.errors import InvalidInput, listed, located, quoted
+from exactmarkov.hmm.asymptotics import bounds, deepening
+from exactmarkov.hmm.asymptotics.truth import normalized
+from exactmarkov.hmm.emissions.base import Categorical
+from exactmarkov.hmm.evaluation import require_values
+from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.reading.reader import Reader
+
+Count = int | str | None
+_USUAL_LENGTH, _LEAST_LENGTH = 1_000_000, 1_000
+
+
+class AsymptoticAsks(InferenceAsks):
+    @ask("numbers")
+    def entropy_rate(
+        self,
+        base: Any = None,
+        depth: Count = None,
+        width: Any = None,
+        length: Count = None,
+        seed: Count = None,
+        at: Any = None,
+    ) -> Any:
+        """lim H(Y₁..Yₙ)/n, in nats by default: enclosed for a finite alphabet, and otherwise estimated."""
+        model = self._at(at)
+        require_values(model)
+        model = normalized(model)
+        if model.is_finite:
+            _refuse("a finite alphabet", length=length, seed=seed)
+            return _enclosed(lambda: bounds.entropy_rate(model), base, depth, width)
+        _refuse("continuous observations", depth=depth, width=width)
+        return _estimated(model, model, base, length, seed, sign=-1)
+
+    @ask("numbers")
+    def asymptotic_log_likelihood(
+        self,
+        truth: Any,
+        base: Any = None,
+        depth: Count = None,
+        width: Any = None,
+        length: Count = None,
+        seed: Count = None,
+        at: Any = None,
+    ) -> Any:
+        """lim E[log-likelihood]/n on data from `truth`, which is other values for the symbols, or another HMM."""
+        candidate = self._at(at)
+        require_values(candidate)
+        source = self._truth(truth)
+        if candidate.is_finite != source.is_finite:
+            raise InvalidInput("truth: only one of the two models has a finite alphabet, so they cannot be compared")
+        if not source.is_finite:
+            _refuse("continuous observations", depth=depth, width=width)
+            return _estimated(candidate, source, base, length, seed, sign=1)
+        _refuse("a finite alphabet", length=length, seed=seed)
+        symbols = _matched_symbols(candidate, source)
+        return _enclosed(lambda: bounds.log_likelihood_rate(candidate, source, symbols), base, depth, width)
+
+    def _truth(self, given: Any) -> HiddenModel:
+        with located("truth"):
+            model = given._hidden if isinstance(given, InferenceAsks) else self._hidden.substituted(given)
+            if model.symbols:
+                raise InvalidInput(f"it needs values for {listed(sorted(model.symbols))}")
+        return normalized(model)
+
+
+def _enclosed(find: Callable[[], bounds.Bounds | None], base: Any, depth: Count, width: Any) -> Enclosure:
+    longest = None if depth is None else arguments.whole_number(depth, "depth", limits.WORD_LENGTH)
+    if longest == 0:
+        raise InvalidInput("depth: give 1 or more")
+    widest = None if width is None else _width(width)
+    with balls(deepening.bits_for_width(widest)):
+        unit, found = _log_of_base(base), find()
+        return Enclosure(-math.inf, -math.inf) if found is None else deepening.enclose(found, unit, longest, widest)
+
+
+def _estimated(candidate: HiddenModel, truth: HiddenModel, base: Any, length: Count, seed: Count, sign: int) -> Any:
+    steps = _USUAL_LENGTH if length is None else arguments.whole_number(length, "length", limits.SAMPLE_LENGTH)
+    if steps < _LEAST_LENGTH:
+        raise InvalidInput(f"length: give {_LEAST_LENGTH:,} or more")
+    start = 0 if seed is None else arguments.whole_number(seed, "seed")
+    with balls(deepening.bits_for_width(None)):
+        unit = sign * float(_log_of_base(base))
+
+    from exactmarkov.hmm.asymptotics import estimates
+
+    return estimates.log_likelihood_rate(candidate, truth, steps, start, unit)
+
+
+def _refuse(kind: str, **options: Any) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InvalidInput(f"{given[0]}: it has no meaning for {kind}; leave it out")
+
+
+def _width(given: Any) -> Fraction:
+    with located("width"):
+        value = Reader(Region(), frozenset()).scalar(given)
+        if not isinstance(value, fmpq) or value < fmpq(1, 10**100):
+            raise InvalidInput(f"{quoted(given)} is not a rational number of 1e-100 or more")
+    return to_fraction(value)
+
+
+def _log_of_base(given: Any) -> arb:
+    if given is None or (isinstance(given, str) and given == "e"):
+        return arb(1)
+    with located("base"):
+        value: arb = Balls().lift(Reader(Region(), frozenset()).scalar(given))
+        if not value > 1:
+            raise InvalidInput(f"{quoted(given)} is not a number above 1")
+    return value.log()
+
+
+def _matched_symbols(candidate: HiddenModel, truth: HiddenModel) -> list[int]:
+    ours, theirs = candidate.emissions, truth.emissions
+    assert isinstance(ours, Categorical)
+    assert isinstance(theirs, Categorical)
+    positions = ours.alphabet.find_all(list(theirs.alphabet))
+    if None in positions or len(set(positions)) < len(positions):
+        raise InvalidInput(f"truth: its symbols {listed(theirs.alphabet)} are not all among {listed(ours.alphabet)}")
+    return list(positions)

@@ -1,0 +1,113 @@
+"""Lower and upper bounds on a rate, from the words of length 1, 2, ... Use these only inside `with balls(bits)`.
+
+docs/asymptotics.md says why they hold.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial, reduce
+from itertools import repeat
+from operator import mul
+from typing import Any, NamedTuple, TypeAlias
+
+from flint import arb, arb_mat
+
+from exactmarkov import graph
+from exactmarkov.domains.arithmetic import Balls
+from exactmarkov.hmm.asymptotics.truth import long_run_law
+from exactmarkov.hmm.asymptotics.words import Machine, Table, allows_every_word, empty_word, longer, possible
+from exactmarkov.hmm.model import HiddenModel
+
+Ends: TypeAlias = tuple[arb, arb]
+
+
+class Bounds(NamedTuple):
+    always: Ends  # What is known without any word.
+    by_depth: Iterator[Callable[[], Ends]]  # Lazy, since the logarithms cost more than the tables.
+    sizes: Iterator[int]  # Of the tables at each depth, known before they are made.
+
+
+def entropy_rate(truth: HiddenModel) -> Bounds:
+    """Birch's bounds: the last symbol's entropy given the others, and the state before them or only its phase."""
+    source, law, chain = Machine.of(truth), long_run_law(truth), truth.chain
+    states, weights = list(law), list(map(Balls().lift, law.values()))
+    reached = (members for members in chain.recurrent_classes if members[0] in law)
+    phases = [set(phase) for members in reached for phase in graph.cyclic_classes(members, chain.row)]
+    by_phase = [[weight * (i in phase) for i, weight in zip(states, weights, strict=True)] for phase in phases]
+
+    def block_entropies(table: Table) -> Ends:
+        """Up to constants, which cancel between one length and the next."""
+        return _dot(weights, map(_entropy, table)), sum(map(_entropy, _mixed(by_phase, table)), arb(0))
+
+    def gain(shorter: Callable[[], Ends], current: Callable[[], Ends]) -> Ends:
+        return current()[0] - shorter()[0], current()[1] - shorter()[1]
+
+    def by_depth() -> Iterator[Callable[[], Ends]]:
+        matrices, table = source.matrices(states), empty_word(len(states))
+        current = cache(partial(block_entropies, table))
+        while True:
+            (table,) = possible(longer(table, matrices))
+            shorter, current = current, cache(partial(block_entropies, table))
+            yield partial(gain, shorter, current)
+
+    sizes = (count * len(states) for count in source.word_counts(states))
+    return Bounds((arb(0), arb(len(source.emitters)).log()), by_depth(), sizes)
+
+
+def log_likelihood_rate(candidate: HiddenModel, truth: HiddenModel, symbols: Sequence[int]) -> Bounds | None:
+    """None if the rate is -inf. `symbols` has the candidate's position for each of the truth's symbols."""
+    guess, source = Machine.of(candidate, symbols), Machine.of(truth)
+    if not allows_every_word(guess, source):
+        return None
+    if (guess.moves, guess.emitters) == (source.moves, source.emitters) and guess.first >= source.first:
+        return _negated(entropy_rate(truth))
+    law = long_run_law(truth)
+    states, weights = list(law), list(map(Balls().lift, law.values()))
+    reached = list(graph.search(guess.first, guess.moves.__getitem__))
+
+    def expected_logs(true: Table, whole: Table, past: Table) -> Ends:
+        (chances,) = _mixed([weights], true)
+        by_state = [list(map(_prediction, *rows)) for rows in zip(whole, past, strict=True)]
+        by_word = [[each for each in column if each is not None] for column in zip(*by_state, strict=True)]
+        low, high = (map(reduce, repeat(pick), by_word) for pick in (arb.min, arb.max))
+        return _dot(chances, map(arb.log, low)), _dot(chances, map(arb.log, high))
+
+    def by_depth() -> Iterator[Callable[[], Ends]]:
+        real, guessed, nothing = source.matrices(states), guess.matrices(reached), empty_word(len(reached))
+        # For each word: its true probabilities, the candidate's, and the candidate's without its last symbol.
+        true, whole = longer(empty_word(len(states)), real), longer(nothing, guessed)
+        past = [row * len(guessed) for row in nothing]
+        while True:
+            true, whole, past = possible(true, whole, past)
+            yield partial(expected_logs, true, whole, past)
+            true, whole, past = longer(true, real), longer(whole, guessed), longer(past, guessed)
+
+    # A possible word has a path, and no step of that is less likely than this.
+    floor = sum((reduce(arb.min, map(Balls().lift, entries)).log() for entries in guess.entries), arb(0))
+    sizes = (count * (len(states) + 2 * len(reached)) for count in source.word_counts(states))
+    return Bounds((floor, arb("inf")), by_depth(), sizes)
+
+
+def _prediction(whole: arb, past: arb) -> arb | None:
+    return None if past.is_zero() else whole / past
+
+
+def _negated(bounds: Bounds) -> Bounds:
+    def flipped(ends: Callable[[], Ends]) -> Ends:
+        low, high = ends()
+        return -high, -low
+
+    return Bounds(flipped(lambda: bounds.always), (partial(flipped, ends) for ends in bounds.by_depth), bounds.sizes)
+
+
+def _mixed(laws: Table, table: Table) -> Table:
+    product: Any = arb_mat(laws) * arb_mat(table)
+    return list(product.tolist())
+
+
+def _entropy(masses: list[arb]) -> arb:
+    positive = [mass for mass in masses if not mass.is_zero()]
+    return -_dot(positive, map(arb.log, positive))
+
+
+def _dot(left: Iterable[arb], right: Iterable[arb]) -> arb:
+    return sum(map(mul, left, right), arb(0))

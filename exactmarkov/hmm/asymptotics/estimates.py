@@ -1,0 +1,69 @@
+"""The rate for continuous observations, by simulation. Importing this loads numba."""
+
+import math
+from dataclasses import replace
+from statistics import fmean, stdev
+from typing import NamedTuple
+
+from exactmarkov import graph
+from exactmarkov.errors import InvalidInput, located
+from exactmarkov.hmm.asymptotics.progress import progress
+from exactmarkov.hmm.asymptotics.truth import long_run_law
+from exactmarkov.hmm.emissions.base import Emissions
+from exactmarkov.hmm.emissions.densities import Density, Mixture, Poisson
+from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.hmm.numeric import numeric
+from exactmarkov.hmm.sampling import sample
+
+RUNS = 50
+
+
+class Estimate(NamedTuple):
+    """A simulated value. It bounds nothing."""
+
+    estimate: float
+    standard_error: float
+    length: int
+    seed: int
+    evidence: str = "numerical"
+
+    def __repr__(self) -> str:
+        return f"estimate {self.estimate:.6g} ± {self.standard_error:.2g} (one standard error; simulated, not proved)"
+
+
+def log_likelihood_rate(candidate: HiddenModel, truth: HiddenModel, length: int, seed: int, unit: float) -> Estimate:
+    """The rate divided by `unit`. The runs are independent, so their scatter takes in any correlation within one."""
+    _require_comparable(candidate.emissions, truth.emissions)
+    settled = replace(truth, given_initial=long_run_law(truth), initial_emits=True)
+    if candidate is truth:
+        candidate = truth = settled
+    elif _forgets_its_start(candidate):
+        truth = settled
+    fast, steps = numeric(candidate), length // RUNS
+    warm_up, rates = steps // 10 + 1, []
+    with progress() as show:
+        for run in range(RUNS):
+            show(f"run {run + 1} of {RUNS}")
+            observations = sample(truth, warm_up + steps, seed * RUNS + run).observations
+            with located("the candidate cannot read what the truth emits"):
+                logs = fast.log_likelihood_steps(observations)
+            if logs[-1] == -math.inf:
+                return Estimate(-math.inf / unit, 0.0, steps * RUNS, seed)
+            rates.append(float(logs[-1] - logs[warm_up - 1]) / steps / unit)
+    return Estimate(fmean(rates), stdev(rates) / math.sqrt(RUNS), steps * RUNS, seed)
+
+
+def _forgets_its_start(model: HiddenModel) -> bool:
+    chain = model.chain
+    return len(chain.classes) == 1 and len(graph.cyclic_classes(chain.classes[0], chain.row)) == 1
+
+
+def _require_comparable(candidate: Emissions, truth: Emissions) -> None:
+    if candidate.dimension != truth.dimension:
+        raise InvalidInput("truth: its observations and this model's have different dimensions")
+    if not isinstance(candidate, Density) and _counts(candidate) != _counts(truth):
+        raise InvalidInput("truth: one model has masses on counts and the other a density, which cannot be compared")
+
+
+def _counts(family: Emissions) -> bool:
+    return all(map(_counts, family.components)) if isinstance(family, Mixture) else isinstance(family, Poisson)

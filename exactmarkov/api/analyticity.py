@@ -1,28 +1,31 @@
 """Asks about the log-likelihood as a function of its parameters: derivatives, Taylor series and analyticity."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 from flint import fmpq
 
 from exactmarkov import limits
-from exactmarkov.api import arguments
+from exactmarkov.api import arguments, callables
 from exactmarkov.api.inference import Digits
 from exactmarkov.asks import ask
 from exactmarkov.domains.elementary import call
 from exactmarkov.domains.enclosures import Enclosure
-from exactmarkov.domains.functions import Scalar
 from exactmarkov.domains.region import Region
-from exactmarkov.domains.scalars import Entry
+from exactmarkov.domains.scalars import Entry, to_python
 from exactmarkov.errors import InvalidInput, unknown
-from exactmarkov.hmm import derivatives, equations
+from exactmarkov.hmm import derivatives, equations, evaluation, recursions
 from exactmarkov.hmm.analytic import roots, verdicts
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.observations import read_sequences
-from exactmarkov.hmm.points import centre_of, radii_of
+from exactmarkov.hmm.points import at_point, centre_of, radii_of
 from exactmarkov.reading.sympy_input import symbol_name
 from exactmarkov.states import States
 from exactmarkov.values import Matrix, Vector
 from exactmarkov.verdict import Verdict
+
+_CHECKED_DIGITS = 45
 
 
 class AnalyticityAsks:
@@ -63,6 +66,22 @@ class AnalyticityAsks:
         sequences = None if observations is None else self._sequences(observations)
         return verdicts.is_analytic(self._hidden, sequences, centre, radii_of(radius, centre))
 
+    @ask("yes/no")
+    def check_analytic(self, observations: Any, radius: Any, at: Any = None, parameter: Any = None) -> Verdict:
+        """Numerical evidence, never a proof, on whether the log-likelihood is analytic on a disc in one symbol."""
+        model, centre = self._hidden, centre_of(self._hidden, at)
+        varying = centre if parameter is None else [_parameter(parameter, centre)]
+        radii, sequences = radii_of(radius, varying), self._sequences(observations)
+        name = _parameter(parameter, radii)
+        fixed = model.substituted({other: value for other, value in centre.items() if other != name})
+
+        def log_likelihood(z: Any) -> Any:
+            there = at_point(fixed, {name: z})
+            compute = partial(recursions.joint_likelihood, there, sequences=sequences)
+            return to_python(evaluation.logarithm(there, compute, 0, _CHECKED_DIGITS), {})
+
+        return callables.check_analytic(log_likelihood, centre[name], radii[name])
+
     @ask("numbers")
     def analyticity_radius(self, observations: Any = None, at: Any = None, parameter: Any = None) -> Enclosure:
         """An enclosure of the radius of convergence in one symbol; with no observations, the least of any sequence."""
@@ -86,7 +105,7 @@ class AnalyticityAsks:
         return names, tuple(entries), model.substituted(at).chain.region
 
 
-def _parameter(given: Any, centre: dict[str, Scalar]) -> str:
+def _parameter(given: Any, centre: Collection[str]) -> str:
     if given is None and len(centre) == 1:
         return next(iter(centre))
     if given is None:

@@ -6,7 +6,6 @@ Other results are mpmath floats in which that many digits, by default 30, are gu
 
 from collections.abc import Callable, Iterable
 from itertools import chain, islice
-from math import prod
 from typing import Any
 
 from exactmarkov import limits
@@ -196,7 +195,7 @@ def _likelihood(model: HiddenModel, observations: Any) -> tuple[Callable[[Arithm
     sequences = read_sequences(observations, model.emissions, binary=model.binary)
 
     def compute(arithmetic: Arithmetic) -> Number:
-        return prod(map(recursions.likelihood, recursions.trellises_of(model, arithmetic, sequences)))
+        return recursions.joint_likelihood(model, arithmetic, sequences)
 
     return compute, sum(map(len, sequences))
 

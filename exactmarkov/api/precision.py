@@ -1,7 +1,6 @@
 """The recursions at one fixed precision, for those who want the mpmath numbers or the balls themselves."""
 
 from collections.abc import Callable
-from math import prod
 from typing import Any
 
 from exactmarkov.api.inference import single_sequence
@@ -32,7 +31,7 @@ def evaluate(model: HiddenModel, name: str, observations: Any, kind: str, digits
 
     def likelihood(arithmetic: Any) -> Any:
         sequences = read_sequences(observations, model.emissions, binary=model.binary)
-        return prod(map(recursions.likelihood, recursions.trellises_of(model, arithmetic, sequences)))
+        return recursions.joint_likelihood(model, arithmetic, sequences)
 
     def run(arithmetic: Analytic) -> Any:
         if name in tables:

@@ -20,7 +20,7 @@ def answer_data(answer: Answer) -> dict[str, Any]:
         "id": answer.id,
         "ask": answer.question.arguments.get("text", answer.question.ask.name),
         "status": answer.status,
-        "evidence": shown.evidence if shown is not None else "enclosure" if _is_enclosed(result) else "exact",
+        "evidence": _evidence(answer),
         "value": answer.absence if isinstance(result, Exception) else _data(result, digits),
         "explanation": answer.explanation,
         "exceptions": [_python_powers(str(each)) for each in answer.exclusions],
@@ -38,8 +38,14 @@ def answer_data(answer: Answer) -> dict[str, Any]:
     return data
 
 
-def _is_enclosed(result: Any) -> bool:
-    return any(isinstance(entry, Real | Enclosure) for entry in getattr(result, "entries", [result]))
+def _evidence(answer: Answer) -> str:
+    result = answer.result
+    if (stated := getattr(result if answer.verdict is None else answer.verdict, "evidence", None)) is not None:
+        return str(stated)
+    if isinstance(result, Mapping):
+        return str(result.get("evidence", "numerical" if answer.question.ask.kind == "record" else "exact"))
+    is_enclosed = any(isinstance(entry, Real | Enclosure) for entry in getattr(result, "entries", [result]))
+    return "enclosure" if is_enclosed else "exact"
 
 
 def _data(value: Any, digits: int | None = None) -> Any:

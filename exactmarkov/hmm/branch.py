@@ -29,9 +29,10 @@ def whole_turns(log_at: Callable[[fmpq], complex]) -> int:
         return complex(change.real, math.remainder(change.imag, math.tau)) / float(_NUDGE)
 
     start = log_at(fmpq(0))
-    if not math.isfinite(start.real) or abs(math.remainder(start.imag, math.tau)) > 1:
-        raise Undefined("the likelihood is not positive at the real parts of these values, so no branch starts there")
-    phase, pending = 0.0, [(fmpq(0), fmpq(1))]
+    if not math.isfinite(start.real):
+        raise Undefined("the likelihood is zero at the real parts of these values, so no branch starts there")
+    # Outside the allowed region a likelihood can be negative, and then starts from the principal phase.
+    phase, pending = math.pi * round(abs(math.remainder(start.imag, math.tau)) / math.pi), [(fmpq(0), fmpq(1))]
     for _ in range(_MOST_STRETCHES):
         low, high = pending.pop()
         length = float(high - low)

@@ -4,9 +4,7 @@ That is the filter derivative without its normalisation, which exact numbers and
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache, partial, reduce
-from math import prod
-from operator import mul
+from functools import cache, partial
 from typing import Any
 
 from flint import arb
@@ -28,7 +26,7 @@ Sequences = Sequence[list[Any]]
 def as_formulas(model: HiddenModel, sequences: Sequences, order: int) -> list[Scalar]:
     """The gradient (order 1) or the flattened Hessian (order 2), for a finite alphabet."""
     arithmetic, names = evaluation.exact_arithmetic(model, sum(map(len, sequences))), sorted(model.symbols)
-    likelihood: Any = prod(map(recursions.likelihood, recursions.trellises_of(model, arithmetic, sequences)))
+    likelihood = recursions.joint_likelihood(model, arithmetic, sequences)
     if not likelihood:
         raise recursions.impossible("derivative")
     gradient = [derivative(likelihood, name) / likelihood for name in names]
@@ -61,7 +59,7 @@ def at_centre(
 
 def _derivatives(model: HiddenModel, sequences: Sequences, base: Analytic, order: int) -> Numbers:
     arithmetic = Duals(base) if order == 1 else Duals(Duals(base))
-    likelihood = reduce(mul, map(recursions.likelihood, recursions.trellises_of(model, arithmetic, sequences)))
+    likelihood = recursions.joint_likelihood(model, arithmetic, sequences)
     if arithmetic.is_zero(likelihood):
         raise recursions.impossible("derivative")
     gradient = [slope / likelihood.value for slope in likelihood.slopes]

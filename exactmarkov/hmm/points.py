@@ -1,6 +1,6 @@
 """Values for a model's symbols that cannot simply be substituted: complex ones, and centres for derivatives."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -45,14 +45,14 @@ def centre_of(model: HiddenModel, at: Any) -> dict[str, Scalar]:
     return centre
 
 
-def radii_of(given: Any, centre: Mapping[str, Scalar]) -> dict[str, fmpq]:
+def radii_of(given: Any, symbols: Collection[str]) -> dict[str, fmpq]:
     """A radius for each symbol that varies. One bare number is for all of them."""
     with located("radius"):
         is_table = isinstance(given, Mapping) or (isinstance(given, str) and "=" in given)
         radii = {}
-        for name, cell in (assignments(given) if is_table else dict.fromkeys(centre, given)).items():
-            if name not in centre:
-                raise unknown("symbol", name, centre)
+        for name, cell in (assignments(given) if is_table else dict.fromkeys(symbols, given)).items():
+            if name not in symbols:
+                raise unknown("symbol", name, symbols)
             value = Reader(Region(), frozenset()).scalar(cell)
             if not isinstance(value, fmpq) or value <= 0:
                 raise InvalidInput(f"that of {name} must be a positive rational number")

@@ -10,6 +10,7 @@ Times count from 1.
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import islice, pairwise
 from operator import mul
 from typing import Any
@@ -113,6 +114,11 @@ def likelihood(trellis: Trellis) -> Number:
         return arithmetic.ratio(arithmetic.one, arithmetic.one)
     last = _last_by_words(trellis) or deque(alphas(trellis), 1)[0]
     return arithmetic.ratio(sum(last, arithmetic.zero), trellis.scale(length, length - 1))
+
+
+def joint_likelihood(model: HiddenModel, arithmetic: Arithmetic, sequences: Iterable[Sequence[Any]]) -> Number:
+    """Of independent sequences, of which there is at least one."""
+    return reduce(mul, map(likelihood, trellises_of(model, arithmetic, sequences)))
 
 
 def forward(trellis: Trellis, times: range) -> list[Numbers]:

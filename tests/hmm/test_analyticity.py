@@ -208,3 +208,15 @@ def test_the_asks_are_reached_from_problem_files(judged):
     }
     for question, claims in questions.items():
         assert [judged(model, f"{question}answer = {claim}")["status"] for claim in claims] == ["holds", "fails"]
+
+
+def test_numerical_checks_of_our_own_likelihood():
+    hmm = symmetric()
+    inside = hmm.check_analytic(WORD, {"eps": "0.05"}, CENTRE)
+    assert (inside.status, inside.evidence) == ("holds", "numerical")
+    assert complex(inside.witness["coefficients"][2]) == pytest.approx(
+        hmm.taylor_coefficients(WORD, 2, "eps", CENTRE)[2]
+    )
+    assert hmm.check_analytic(WORD, "0.22", CENTRE, "eps").status == "fails"
+    assert not em.check_analytic(lambda z: hmm.log_likelihood(WORD, at=CENTRE | {"eps": z}), "0.1", "0.22")
+    assert model_g().check_analytic(G_DATA, {"m0": "0.2"}, G_POINT)

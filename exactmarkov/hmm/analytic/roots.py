@@ -5,7 +5,6 @@ Its logarithm's Taylor series converges exactly as far as the nearest zero or po
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, product
-from math import prod
 from typing import Any, NamedTuple
 
 from flint import acb, arb, fmpq, fmpq_poly
@@ -49,8 +48,7 @@ class Line(NamedTuple):
     def likelihood(self, sequences: Sequence[list[int]]) -> tuple[fmpq_poly, fmpq_poly]:
         """Its numerator and denominator in t."""
         limits.ROOT_STEPS.check(sum(map(len, sequences)), "the sequence")
-        trellises = recursions.trellises_of(self.model, Expressions(self.point), sequences)
-        return as_polynomials(prod(map(recursions.likelihood, trellises), start=fmpq(1)), _T)
+        return as_polynomials(recursions.joint_likelihood(self.model, Expressions(self.point), sequences), _T)
 
 
 def nearest(top: fmpq_poly, bottom: fmpq_poly) -> tuple[Singularity, arb] | None:

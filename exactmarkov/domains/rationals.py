@@ -4,7 +4,7 @@ import numbers
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpz
+from flint import fmpq
 
 ROUNDING_ERRORS = 4
 _RARITY = 40  # A fraction is short if one as short lies this near to only about one float in so many.
@@ -12,27 +12,41 @@ _RARITY = 40  # A fraction is short if one as short lies this near to only about
 
 def simplest_between(low: fmpq, high: fmpq) -> fmpq:
     """The fraction with the smallest denominator in the closed interval, by continued fractions."""
-    if high < 0:
-        return -simplest_between(-high, -low)
-    if low <= 0:
-        return fmpq(0)
-    top, bottom, last_top, last_bottom = fmpz(1), fmpz(0), fmpz(0), fmpz(1)
-    while low.ceil() > high:
-        whole = low.floor()
+    ends = int(low.numerator), int(low.denominator), int(high.numerator), int(high.denominator)
+    return fmpq(*_simplest(*ends))
+
+
+def simplest_near(number: Any, epsilon_bits: int) -> fmpq:
+    """The fraction that a computed, non-zero float stands for, given that its machine epsilon is 2^-epsilon_bits."""
+    top, bottom = number.as_integer_ratio()
+    if bottom == 1:
+        return fmpq(top)
+    scale = (2 << epsilon_bits) // ROUNDING_ERRORS
+    middle, over = top * scale, bottom * scale
+    if abs(top) < bottom:
+        # Subtracting from 1 leaves an absolute error (1 - 0.9999), which only a short fraction can be trusted to undo.
+        numerator, denominator = _simplest(middle - bottom, over, middle + bottom, over)
+        if numerator and _RARITY * denominator**2 <= 1 << epsilon_bits:
+            return fmpq(numerator, denominator)
+    return fmpq(*_simplest(middle - abs(top), over, middle + abs(top), over))
+
+
+def _simplest(a: int, b: int, c: int, d: int) -> tuple[int, int]:
+    """Between a/b and c/d. Python's own integers are much the quickest at this size."""
+    if c < 0:
+        top, bottom = _simplest(-c, d, -a, b)
+        return -top, bottom
+    if a <= 0:
+        return 0, 1
+    top, bottom, last_top, last_bottom = 1, 0, 0, 1
+    while True:
+        whole, a = divmod(a, b)
+        c -= whole * d
+        if not a or c >= d:
+            whole += a > 0
+            return whole * top + last_top, whole * bottom + last_bottom
         top, bottom, last_top, last_bottom = whole * top + last_top, whole * bottom + last_bottom, top, bottom
-        low, high = 1 / (high - whole), 1 / (low - whole)
-    return fmpq(low.ceil() * top + last_top, low.ceil() * bottom + last_bottom)
-
-
-def simplest_near(exact: fmpq, epsilon: fmpq) -> fmpq:
-    """The fraction that a computed, non-zero float stands for, given its exact value and machine epsilon."""
-    # Subtracting from 1 leaves an absolute error (1 - 0.9999), which only a short fraction can be trusted to undo.
-    error = ROUNDING_ERRORS * epsilon / 2
-    short = simplest_between(exact - error, exact + error)
-    if short and _RARITY * short.denominator**2 * epsilon <= 1 and abs(exact) < 1:
-        return short
-    error *= abs(exact)
-    return exact if exact.denominator == 1 else simplest_between(exact - error, exact + error)
+        a, b, c, d = d, c, b, a
 
 
 class _LowestTerms(NamedTuple):

@@ -31,7 +31,9 @@ def unread_sequences(given: Any, emissions: Emissions) -> list[Sequence]:
     if not is_list(given):
         raise InvalidInput(f"{quoted(given)} is not a sequence; give a list, or one string such as 'a b b'")
     items = _down_a_column(given, emissions)
-    if getattr(given, "ndim", 2) == 1 or not any(_is_sequence(item, emissions) for item in items):
+    kinds = set(map(type, items))
+    is_flat = kinds <= {int, float} or (kinds == {str} and len("".join(items).split()) == 1)
+    if is_flat or not any(_is_sequence(item, emissions) for item in items):
         return [items]
     return [_split(item, emissions) if isinstance(item, str) else _down_a_column(item, emissions) for item in items]
 

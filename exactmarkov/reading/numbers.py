@@ -12,10 +12,11 @@ from exactmarkov.domains.rationals import simplest_near
 from exactmarkov.errors import InvalidInput, quoted
 from exactmarkov.reading.spelling import plain
 
+_POINTED = re.compile(r"(-?[0-9]*)\.([0-9]+)")
 _FRACTION = re.compile(r"([+-]?)([0-9]+)(?:/([0-9]+))?")
 _DECIMAL = re.compile(r"([+-]?)(?=\.?[0-9])([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]+))?\s*(%?)")
-# By the width of a float in bytes: the decimal digits that it always keeps, and its machine epsilon.
-_FLOAT_FORMATS = {2: (3, fmpq(1, 2**10)), 4: (6, fmpq(1, 2**23)), 8: (15, fmpq(1, 2**52))}
+# By the width of a float in bytes: the decimal digits that it always keeps, and the bits after its first.
+_FLOAT_FORMATS = {2: (3, 10), 4: (6, 23), 8: (15, 52)}
 
 
 class Rounded(NamedTuple):
@@ -28,6 +29,8 @@ class Rounded(NamedTuple):
 
 def read_plain(text: str) -> fmpq | None:
     """The exact value of an integer, fraction, decimal or percentage; None for any other text."""
+    if len(text) < 100 and (found := _POINTED.fullmatch(text)):  # Much the commonest in data, so the quickest.
+        return fmpq(int(found[1] + found[2]), 10 ** len(found[2]))
     if found := _FRACTION.fullmatch(text):
         limits.DIGITS.check(len(text) / 2, quoted(text) if len(text) > limits.DIGITS.most else "")
         denominator = fmpz(found[3] or 1)
@@ -45,12 +48,11 @@ def read_float(number: Any, *, binary: bool = False) -> fmpq:
         raise InvalidInput(f"{number} is not a finite number")
     if binary:
         return fmpq(*number.as_integer_ratio())
-    digits, epsilon = _FLOAT_FORMATS[min(getattr(number, "itemsize", 8), 8)]
+    digits, bits = _FLOAT_FORMATS[min(getattr(number, "itemsize", 8), 8)]
     text = str(number)
-    printed = read_plain(text)
-    if printed is not None and len(text.partition("e")[0].replace(".", "").strip("-0")) <= digits:
-        return printed
-    return simplest_near(fmpq(*number.as_integer_ratio()), epsilon)
+    is_short = len(text.partition("e")[0].replace(".", "").strip("-0")) <= digits
+    printed = read_plain(text) if is_short else None
+    return simplest_near(number, bits) if printed is None else printed
 
 
 def read_mpmath(number: Any) -> fmpq:

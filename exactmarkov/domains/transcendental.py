@@ -35,7 +35,7 @@ def sign_of(constant: Scalar) -> int:
             return 1 if ball > 0 else -1
         if attempt == 1 and _logs_cancel(constant):
             return 0
-    raise Undecided(f"{brief(constant)} is too near 0 for its sign to be known")
+    raise Undecided(f"the sign of {brief(constant)} could not be found by enclosures")
 
 
 def find_point(conditions: Sequence[Condition], find_plain: Finder) -> Point | None:

@@ -10,7 +10,7 @@ from flint import fmpq
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, listed, located, quoted
 from exactmarkov.hmm.emissions.base import Categorical, Emissions
-from exactmarkov.reading.files import read_array, read_text, with_decimal_point
+from exactmarkov.reading.files import content_lines, read_array, read_text, with_decimal_point
 from exactmarkov.reading.labels import sequence_in
 from exactmarkov.reading.layout import cells_of, count_of, is_list, items_of, rows_of
 from exactmarkov.reading.numbers import read_plain
@@ -112,7 +112,7 @@ def _from_file(path: Path, emissions: Emissions) -> Any:
     """One sequence: along a line, or down a column with an optional heading. Vectors take a line each."""
     if path.suffix.lower() == ".npy":
         return read_array(path)
-    lines = [line.strip() for line in read_text(path).splitlines() if line.strip(",; \t") and not line.startswith("# ")]
+    lines = [line.strip() for line in content_lines(read_text(path))]
     alphabet = emissions.alphabet if isinstance(emissions, Categorical) else None
     delimiter = next((mark for mark in "\t;," if lines and mark in lines[-1].strip(",;")), None)
     rows = [_cells(line, delimiter, alphabet) for line in lines]
@@ -122,6 +122,10 @@ def _from_file(path: Path, emissions: Emissions) -> Any:
     if not is_one_line and all(_is_heading(cell, alphabet) for cell in rows[0]):
         has_index = len(rows[0]) > 1 and not rows[0][0]  # As a data frame is saved.
         rows = [row[has_index:] for row in rows[1:]]
+    for cell in (cell for row in rows for cell in row if alphabet is None and cell.startswith("(")):
+        raise InvalidInput(
+            f"{quoted(cell)} may be a spreadsheet's negative number; write its sign, or drop the brackets"
+        )
     if emissions.dimension is not None:
         return rows
     if not is_one_line and max(map(len, rows)) > 1:

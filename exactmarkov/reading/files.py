@@ -53,15 +53,21 @@ def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     limits.FILE_SIZE.check(len(data), "the input")
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
+    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)  # It fits almost any bytes.
     if text is None or "\0" in str(text):
         raise InvalidInput("it is not text; save it as UTF-8 text or CSV")
     return "\n".join(re.split(r"\r\n?", str(text).lstrip("\ufeff")))
 
 
+def content_lines(text: str) -> list[str]:
+    """The lines that are not empty, comments, code fences or a spreadsheet's sep= line."""
+    return [line for line in text.splitlines() if line.strip(",; \t") and not re.match(r"\s*(# |```|sep=.$)", line)]
+
+
 def read_table(text: str) -> Table:
     """A matrix in bracket notation, or in lines whose entries are separated by tabs, semicolons, commas or spaces."""
-    lines = [line for line in text.splitlines() if line.strip(",; \t") and not re.match(r"\s*(# |```)", line)]
+    lines = content_lines(text)
     if len(lines) < 2 or lines[0].lstrip().startswith(("[", "{", "((")):
         return Table(rows_of("\n".join(lines)))
     delimiter = next((mark for mark in "\t;," if mark in lines[-1].strip(" \t;")), None)

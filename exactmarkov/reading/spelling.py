@@ -33,4 +33,4 @@ def plain_names(text: str) -> str:
 
 def check_nesting(text: str) -> None:
     depths = accumulate(1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", text))
-    limits.NESTING.check(max(depths, default=0), "the nesting of brackets")
+    limits.NESTING.check(max(depths, default=0), "the text")

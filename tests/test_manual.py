@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from exactmarkov import limits
-from exactmarkov.problems.subject import every_ask
+from exactmarkov.problems.kinds import every_ask
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}

@@ -4,7 +4,7 @@ import argparse
 
 from exactmarkov.cli.output import Output
 from exactmarkov.display.text import indented, wrapped
-from exactmarkov.problems.subject import every_ask
+from exactmarkov.problems.kinds import every_ask
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

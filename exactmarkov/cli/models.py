@@ -8,8 +8,8 @@ from pathlib import Path
 
 from exactmarkov import limits
 from exactmarkov.errors import located
+from exactmarkov.problems.kinds import subject_of
 from exactmarkov.problems.problem import Problem, read_problem, table_model
-from exactmarkov.problems.subject import subject_of
 from exactmarkov.reading.files import decode, read_text
 
 _MODEL_OPTIONS = ("kind", "states", "convention", "parameters", "rounded")

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactmarkov.api.chain import Chain
-from exactmarkov.api.hmm import HMM, PARTS
 from exactmarkov.domains.region import Exclusion
 from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided, Undefined, Undetermined, Varies, located
@@ -97,9 +96,7 @@ def answer(subject: Subject, question: Question) -> Answer:
 
 
 def _reported(result: Any) -> Any:
-    """A model as its matrices, and a sample as its named parts."""
-    if isinstance(result, HMM):
-        return {part: getattr(result, part) for part in PARTS}
+    """A chain as its matrix, and a record as its named parts."""
     return result.matrix if isinstance(result, Chain) else getattr(result, "_asdict", lambda: result)()
 
 

@@ -10,7 +10,8 @@ from exactmarkov import limits
 from exactmarkov.api.arguments import digits
 from exactmarkov.asks import Ask, find_ask
 from exactmarkov.errors import InvalidInput, LimitExceeded, located, quoted, unknown
-from exactmarkov.problems.subject import Subject, subject_of
+from exactmarkov.problems.kinds import subject_of
+from exactmarkov.problems.subject import Subject
 from exactmarkov.reading.files import read_table, read_text
 from exactmarkov.reading.layout import rows_of
 from exactmarkov.reading.numbers import read_plain

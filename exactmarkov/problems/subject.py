@@ -1,4 +1,4 @@
-"""The model of a problem, built from its [model] table, and the asks that it answers."""
+"""The model of a problem, built from its [model] table, and the asks that it answers: a chain, or counts."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,7 +7,6 @@ from typing import Any
 from exactmarkov.api import matrices
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.counts import Counts
-from exactmarkov.api.hmm import HMM
 from exactmarkov.asks import Ask, asks_of
 from exactmarkov.domains.region import Exclusion
 from exactmarkov.errors import InvalidInput, listed, located, unknown
@@ -32,7 +31,7 @@ class Subject:
     @cached_property
     def chain(self) -> Chain:
         with located("model"):
-            return _chain_of(self.table)
+            return chain_of(self.table)
 
     def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> Any:
         """The ask's result, with a single number still a `Quantity`."""
@@ -93,63 +92,9 @@ class CountsSubject(Subject):
             return counts.estimate(**self._given("pseudocounts", "rows")).starting_from(self.table.get("initial"))
 
 
-class HiddenSubject(Subject):
-    """A hidden Markov model. A chain's asks concern its hidden chain."""
-
-    options = (*Subject.options, "emissions", "alphabet", "initial_emits")
-    asks = asks_of(Chain) | asks_of(HMM)
-
-    @cached_property
-    def hmm(self) -> HMM:
-        with located("model"):
-            if "emissions" not in self.table:
-                raise InvalidInput("an hmm needs `emissions`: a matrix, or a table with a `family`")
-            hidden = _chain_of(self._given(*self.sources, "states", "convention", "parameters", "rounded"))
-            return HMM(hidden, **self._given("emissions", "initial", "alphabet", "initial_emits", "rounded"))
-
-    @cached_property
-    def chain(self) -> Chain:
-        return self.hmm.chain
-
-    def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> Any:
-        if ask.name in asks_of(HMM):
-            return ask.function(self.hmm, **arguments, at=at)
-        return super().run(ask, arguments, at)
-
-    def chain_at(self, at: Any) -> Chain:
-        return self._hmm_at(at).chain
-
-    def exclusions_at(self, at: Any) -> tuple[Exclusion, ...]:
-        return self._hmm_at(at).graph_changes
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.hmm.notes if "hmm" in vars(self) else ()
-
-    def _hmm_at(self, at: Any) -> HMM:
-        hmm = self.hmm
-        with located("at"):
-            return hmm if at is None else hmm.substitute(at)
-
-
-KINDS: dict[str, type[Subject]] = {"chain": Subject, "counts": CountsSubject, "hmm": HiddenSubject}
-
-
-def _chain_of(table: Mapping[str, Any]) -> Chain:
+def chain_of(table: Mapping[str, Any]) -> Chain:
     if "matrix" in table:
         return Chain(**table)
     options = dict(table)
     convention = options.pop("convention", "rows")
     return Chain.from_transitions(**options).to_convention(convention)
-
-
-def every_ask() -> list[Ask]:
-    return list({name: ask for kind in KINDS.values() for name, ask in kind.asks.items()}.values())
-
-
-def subject_of(table: Mapping[str, Any]) -> Subject:
-    with located("model"):
-        kind = table.get("kind", "chain")
-        if not isinstance(kind, str) or kind not in KINDS:
-            raise unknown("kind", kind, KINDS)
-        return KINDS[kind]({key: value for key, value in table.items() if key != "kind"})

@@ -125,4 +125,4 @@ def test_a_small_rational_question_loads_no_heavy_library():
     script = f"import sys, exactmarkov.cli as c; c.main(['solve', '{WEATHER}', 'period']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "flint" in loaded
-    assert not {"sympy", "numpy", "numba", "z3", "lark", "mpmath"} & set(loaded)
+    assert not {"sympy", "numpy", "numba", "z3", "lark", "mpmath", "exactmarkov.hmm"} & set(loaded)

@@ -17,7 +17,7 @@ from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import InvalidInput, Undecided, listed, located, quoted
 from exactmarkov.linalg.solver import Row, transposed
 from exactmarkov.reading.files import Table
-from exactmarkov.reading.labels import positions_in
+from exactmarkov.reading.labels import classes_in, positions_in
 from exactmarkov.reading.layout import cells_of, count_of, square_rows
 from exactmarkov.reading.reader import Reader
 from exactmarkov.states import Label, States
@@ -42,6 +42,14 @@ def order(model: Model, given: Any) -> list[int]:
     if sorted(positions) != list(range(len(model))):
         raise InvalidInput(f"order: list each of {listed(model.states)} exactly once")
     return positions
+
+
+def partition(model: Model, given: Any) -> list[list[int]]:
+    with located("partition"):
+        blocks = classes_in(given, model.states)
+        if not all(blocks) or sorted(state for block in blocks for state in block) != list(range(len(model))):
+            raise InvalidInput(f"put each of {listed(model.states)} in exactly one block, as in [[a, b], [c]]")
+        return blocks
 
 
 def whole_number(given: Any, name: str, limit: limits.Limit = limits.STEPS) -> int:

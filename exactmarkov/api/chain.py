@@ -10,22 +10,23 @@ from typing import Any, Self
 
 from exactmarkov.api import arguments, results
 from exactmarkov.api.checks import CheckAsks
+from exactmarkov.api.long_run import LongRunAsks
 from exactmarkov.api.solutions import SolutionAsks
 from exactmarkov.api.steps import StepAsks
 from exactmarkov.api.structure import StructureAsks
 from exactmarkov.asks import ask, asks_of, find_ask
-from exactmarkov.chains import drafts, equations, reordering, stationary, stochastic, structure
+from exactmarkov.chains import drafts, equations, lumping, reordering, stationary, stochastic, structure
 from exactmarkov.chains.cases import in_every_case
 from exactmarkov.chains.model import Model
 from exactmarkov.chains.validation import validated
 from exactmarkov.domains.region import Exclusion
-from exactmarkov.errors import InvalidInput, listed, located
+from exactmarkov.errors import InvalidInput, Undefined, Varies, listed, located
 from exactmarkov.reading.files import read_table, read_text
 from exactmarkov.states import Label
 from exactmarkov.values import Definition, Matrix
 
 
-class Chain(SolutionAsks, StepAsks, CheckAsks, StructureAsks):
+class Chain(LongRunAsks, SolutionAsks, StepAsks, CheckAsks, StructureAsks):
     """A finite Markov chain in discrete time, held exactly.
 
     Args:
@@ -79,8 +80,7 @@ class Chain(SolutionAsks, StepAsks, CheckAsks, StructureAsks):
         """
         draft = drafts.from_transitions(transitions, states, parameters)
         model, repairs, _ = validated(draft, "rows", rounded, may_transpose=False)
-        chain = cls._of(model)
-        chain._repairs = repairs
+        chain = cls._of(model, repairs)
         chain._start_from(initial)
         return chain
 
@@ -92,9 +92,9 @@ class Chain(SolutionAsks, StepAsks, CheckAsks, StructureAsks):
             return cls(table.rows, table.labelled(states), **options)
 
     @classmethod
-    def _of(cls, model: Model) -> Self:
+    def _of(cls, model: Model, repairs: tuple[str, ...] = ()) -> Self:
         chain = cls.__new__(cls)
-        chain._model, chain._initial = model, None
+        chain._model, chain._initial, chain._repairs = model, None, repairs
         return chain
 
     @property
@@ -148,6 +148,14 @@ class Chain(SolutionAsks, StepAsks, CheckAsks, StructureAsks):
         chain = self._derived(stationary.reverse(self._model))
         chain._definition = equations.reversal(self._model)
         return chain
+
+    @ask("numbers")
+    def lump(self, partition: Any) -> Self:
+        """The chain on the blocks of a lumpable partition, labelled like `a+b`."""
+        if not (verdict := self.is_lumpable(partition)):
+            reason = f"the partition is not lumpable. {verdict.explanation[:-1]}"
+            raise Undefined(reason) if verdict.extent == "nowhere" else Varies(reason)
+        return self._of(lumping.lumped(self._model, arguments.partition(self._model, partition)), self._repairs)
 
     @ask("numbers")
     def to_convention(self, convention: str) -> Self:

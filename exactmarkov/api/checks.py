@@ -6,7 +6,7 @@ from typing import Any
 from exactmarkov.api import arguments
 from exactmarkov.api.base import HasModel
 from exactmarkov.asks import ask
-from exactmarkov.chains import balance, reordering, stochastic
+from exactmarkov.chains import balance, lumping, reordering, stochastic
 from exactmarkov.chains.cases import decide_by_cases
 from exactmarkov.chains.model import Model
 from exactmarkov.errors import InvalidInput
@@ -75,6 +75,12 @@ class CheckAsks(HasModel):
             lambda model: reordering.moved_law_flaws(model, positions, claimed),
             "Every stationary law, reordered, is stationary for the matrix.",
         )
+
+    @ask("yes/no")
+    def is_lumpable(self, partition: Any) -> Verdict:
+        """Whether all the states of each block have the same probability of moving into each block."""
+        flaws = lumping.flaws(self._model, arguments.partition(self._model, partition))
+        return decide([(self._model.region, flaws)], "The states of each block all move into every block alike.")
 
     def _reordering(self, order: Any, matrix: Any) -> tuple[list[int], Model]:
         positions = arguments.order(self._model, order)

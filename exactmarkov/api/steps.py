@@ -7,7 +7,7 @@ from exactmarkov.api.base import HasModel
 from exactmarkov.asks import ask, number_ask
 from exactmarkov.chains import equations, paths
 from exactmarkov.chains.events import TRUE, read_query
-from exactmarkov.chains.steps import step, step_all
+from exactmarkov.chains.steps import first_passage, step, step_all
 from exactmarkov.domains.functions import ONE, ZERO
 from exactmarkov.errors import InvalidInput
 from exactmarkov.states import Label
@@ -50,6 +50,13 @@ class StepAsks(HasModel):
         start, region = arguments.weights(model, given, "initial", counts=True)
         definition = equations.distribution(model, start, steps)
         return results.one_or_all(model, position, step(model, start, steps), region, definition)
+
+    @number_ask
+    def first_passage_probability(self, start: Label, targets: Any, n: int | str) -> Array:
+        """The probability of first being in a target at step n exactly. Time 0 counts."""
+        model = self._model
+        origin, goal = arguments.state(model, start, "start"), set(arguments.state_set(model, targets, "targets"))
+        return Quantity((), (first_passage(model, origin, goal, arguments.steps(n)),), model.region)
 
     @number_ask
     def query(self, text: str, initial: Any = None) -> Array:

@@ -24,7 +24,7 @@ def stationary(model: Model, law: Row) -> Definition:
             term._replace(coefficient=row[j]) for term, row in zip(terms, model.all_rows, strict=True) if j in row
         ]
         yield Equation(f"the balance equation at state {label}", name(label), inflow)
-        yield Equation("the normalisation", ONE, terms)
+        yield Equation("the normalisation", sum(law.values(), ZERO), terms)
 
     return Definition("π", equations)
 

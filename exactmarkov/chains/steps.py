@@ -1,8 +1,10 @@
 """The law, or the expected counts, after a whole number of steps: xPⁿ."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from exactmarkov.chains.model import Model
+from exactmarkov.domains.functions import ONE, ZERO, Scalar
 from exactmarkov.linalg.powers import advance
 from exactmarkov.linalg.solver import Row
 
@@ -15,6 +17,12 @@ def step_all(model: Model, starts: Sequence[Row], steps: int) -> list[Row]:
         needed |= {state: model.row(state) for state in sorted(frontier)}
         frontier = {end for state in frontier for end in needed[state] if end not in needed}
     return advance(starts, needed, steps if needed else 0)
+
+
+def first_passage(model: Model, start: int, targets: Collection[int], steps: int) -> Scalar:
+    """The probability of being in the targets at that step and not before. Time 0 counts."""
+    stopped = replace(model, rows=[{} if state in targets else row for state, row in enumerate(model.rows)])
+    return sum((weight for state, weight in step(stopped, {start: ONE}, steps).items() if state in targets), ZERO)
 
 
 def step(model: Model, start: Row, steps: int) -> Row:

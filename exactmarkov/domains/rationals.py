@@ -4,7 +4,7 @@ import numbers
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 ROUNDING_ERRORS = 4
 _RARITY = 40  # A fraction is short if one as short lies this near to only about one float in so many.
@@ -57,10 +57,20 @@ class _LowestTerms(NamedTuple):
 numbers.Rational.register(_LowestTerms)
 
 
+class _LongFraction(Fraction):
+    """Python refuses to print integers of over 4,300 digits. FLINT does not."""
+
+    def __str__(self) -> str:
+        return str(fmpq(self.numerator, self.denominator))
+
+    def __repr__(self) -> str:
+        return f"Fraction({fmpz(self.numerator)}, {fmpz(self.denominator)})"
+
+
 def to_fraction(value: fmpq) -> Fraction:
     # Given a Rational, Fraction trusts it to be reduced and skips a gcd that is slow on long numbers.
     reduced: Any = _LowestTerms(int(value.numerator), int(value.denominator))
-    return Fraction(reduced)
+    return Fraction(reduced) if value.height_bits() < 14_000 else _LongFraction(reduced)
 
 
 def to_decimal(value: fmpq, digits: int, power: int = 0) -> str:

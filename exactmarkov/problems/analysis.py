@@ -27,8 +27,10 @@ _ABOUT_CHAINS = (
     "absorption_time",
     "absorption_probability",
     "mean_first_passage_time",
+    "kemeny_constant",
 )
 _MATRICES = {"transition_matrix", "transition_counts", "estimate", "fundamental_matrix", "mean_first_passage_time"}
+_MATRICES |= {"kemeny_constant"}  # It takes a whole inverse.
 _VECTORS = {"stationary_distributions", "return_time", "absorption_time", "absorption_probability"}
 
 

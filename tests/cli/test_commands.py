@@ -93,6 +93,7 @@ def test_a_repair_shows_in_every_report(run, words):
 def test_results_of_any_length_print(run):
     top, bottom = run("solve", WEATHER, "P(X20000 = 0 | X0 = 0)", "--json").data["value"].split("/")
     assert len(top) > 6000
+    assert str(em.Chain(WEATHER).ask("P(X20000 = 0 | X0 = 0)")) == f"{top}/{bottom}"
     assert fmpq(fmpz(top), fmpz(bottom)) == fmpq(3, 5) + fmpq(2, 5) / 2**20000
 
 

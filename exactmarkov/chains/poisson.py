@@ -1,0 +1,55 @@
+"""Fluctuations in equilibrium, through Poisson's equation (I - P)g = f - πf, for a chain with one stationary law."""
+
+from functools import cached_property
+
+from exactmarkov.chains import passage, stationary
+from exactmarkov.chains.model import Model
+from exactmarkov.chains.steps import step
+from exactmarkov.domains.functions import ZERO, Scalar
+from exactmarkov.linalg.solver import Row, solve_vector
+
+
+def ergodic_fundamental_rows(model: Model) -> list[Row]:
+    """(I - P + 1π)⁻¹ = (I - 1π) G (I - 1π) + 1π, where G counts the visits before one recurrent state."""
+    law, everyone = stationary.unique_law(model), range(len(model))
+    base = model.recurrent_classes[0][0]
+    visits = passage.visits({i: model.row(i) for i in everyone if i != base})
+    visits[base] = {}
+    totals = {i: sum(row.values(), ZERO) for i, row in visits.items()}
+    centred = {i: {j: visits[i].get(j, ZERO) - totals[i] * law.get(j, ZERO) for j in everyone} for i in everyone}
+    shift = {j: law.get(j, ZERO) - sum((weight * centred[i][j] for i, weight in law.items()), ZERO) for j in everyone}
+    return [{j: centred[i][j] + shift[j] for j in everyone} for i in everyone]
+
+
+class Estimand:
+    """f(Xₙ) along the stationary chain."""
+
+    def __init__(self, model: Model, values: Row) -> None:
+        self._model, self._law = model, stationary.unique_law(model)
+        self._centred = self._less_its_mean(values)
+        self._weighted = {i: weight * self._centred[i] for i, weight in self._law.items()}
+
+    def autocovariance(self, lag: int) -> Scalar:
+        return _dot(step(self._model, self._weighted, lag), self._centred)
+
+    @cached_property
+    def asymptotic_variance(self) -> Scalar:
+        return 2 * _dot(self._weighted, self._solved(self._centred)) - self.autocovariance(0)
+
+    def variance_of_mean(self, count: int) -> Scalar:
+        """σ²/N, less the correction that solving Poisson's equation twice gives."""
+        twice = self._solved(self._solved(self._centred))
+        near, far = (_dot(step(self._model, self._weighted, lag), twice) for lag in (1, count + 1))
+        return self.asymptotic_variance / count - 2 * (near - far) / count**2
+
+    def _less_its_mean(self, values: Row) -> Row:
+        mean = _dot(self._law, values)
+        return {i: values.get(i, ZERO) - mean for i in self._law}
+
+    def _solved(self, centred: Row) -> Row:
+        _, *others = self._law
+        return self._less_its_mean(solve_vector({i: self._model.row(i) for i in others}, centred))
+
+
+def _dot(left: Row, right: Row) -> Scalar:
+    return sum((entry * right[i] for i, entry in left.items() if i in right), ZERO)

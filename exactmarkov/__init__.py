@@ -3,6 +3,7 @@
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.counts import Counts
 from exactmarkov.api.hmm import HMM
+from exactmarkov.api.learning import RecursiveML
 from exactmarkov.api.matrices import is_stochastic, preserves_counts
 from exactmarkov.domains.enclosures import Enclosure
 from exactmarkov.domains.scalars import Special
@@ -33,6 +34,7 @@ __all__ = [
     "Matrix",
     "Mixture",
     "Poisson",
+    "RecursiveML",
     "Undecided",
     "Undefined",
     "Vector",

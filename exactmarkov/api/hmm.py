@@ -9,6 +9,7 @@ from exactmarkov import limits
 from exactmarkov.api import arguments, results
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.inference import InferenceAsks
+from exactmarkov.api.learning import LearningAsks
 from exactmarkov.asks import ask, asks_of, find_ask
 from exactmarkov.chains.estimation import proportions
 from exactmarkov.domains.region import Exclusion
@@ -23,13 +24,13 @@ from exactmarkov.values import Matrix, Vector
 from exactmarkov.verdict import Verdict, undecided
 
 if TYPE_CHECKING:
-    from exactmarkov.hmm.floats.model import NumericHMM
+    from exactmarkov.hmm.learning.gradient import DifferentiableHMM
     from exactmarkov.hmm.sampling import Sample
 
 PARTS = ("initial", "matrix", "emissions")
 
 
-class HMM(InferenceAsks):
+class HMM(LearningAsks, InferenceAsks):
     """A hidden Markov model, held exactly.
 
     Args:
@@ -148,11 +149,11 @@ class HMM(InferenceAsks):
         hmm = self._of(self._hidden.substituted(values if at is None else at), self._notes)
         return hmm.substitute(values) if values and at is not None else hmm
 
-    def numeric(self, at: Any = None) -> NumericHMM:
-        """The model in float64: fast, and safe from underflow."""
-        from exactmarkov.hmm.numeric import numeric
+    def numeric(self, at: Any = None) -> DifferentiableHMM:
+        """The model in float64: fast, and safe from underflow. Its `gradient` is by the symbols, at `at`."""
+        from exactmarkov.hmm.learning.gradient import DifferentiableHMM
 
-        return numeric(self._at(at))
+        return DifferentiableHMM(self._hidden, self._at(at))
 
     @ask("parts")
     def baum_welch_step(self, observations: Any, part: str | None = None, at: Any = None) -> Any:

@@ -8,17 +8,18 @@ from exactmarkov.hmm.emissions.gaussian import Gaussian
 from exactmarkov.hmm.evaluation import require_values
 from exactmarkov.hmm.floats import families
 from exactmarkov.hmm.floats.families import Weights
-from exactmarkov.hmm.floats.model import NumericHMM
 from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.states import States
 
 
-def numeric(model: HiddenModel) -> NumericHMM:
+def float_parts(model: HiddenModel) -> tuple[States, Weights, Weights, families.Family]:
+    """The arguments of `NumericHMM`."""
     require_values(model)
     initial, matrix = chain_weights(model)
-    return NumericHMM(model.chain.states, Weights(*initial), Weights(*matrix), _family(model.emissions))
+    return model.chain.states, Weights(*initial), Weights(*matrix), float_family(model.emissions)
 
 
-def _family(family: Emissions) -> families.Family:
+def float_family(family: Emissions) -> families.Family:
     match family:
         case Categorical():
             if None in family.rows:
@@ -33,6 +34,6 @@ def _family(family: Emissions) -> families.Family:
         case Exponential():
             return families.Exponential(doubles(family.rates))
         case Mixture():
-            return families.Mixture(Weights(*with_logs(family.weights)), list(map(_family, family.components)))
+            return families.Mixture(Weights(*with_logs(family.weights)), list(map(float_family, family.components)))
     assert isinstance(family, Continuous)
     return families.Custom(log_density(family))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ from exactmarkov.hmm.floats.observations import (
 from exactmarkov.hmm.floats.panels import as_panels, padded
 from exactmarkov.hmm.floats.weights import Weights, checked
 from exactmarkov.states import States
+
+Result = TypeVar("Result")
 
 _NO_TRAIL = np.empty((0, 0))
 _LOWEST_RESULT = LOWEST_LOG / 1e10  # Above this, no log density that was raised to LOWEST_LOG has had a say.
@@ -46,23 +48,12 @@ class NumericHMM:
 
     def log_likelihood(self, observations: Observations) -> float:
         """log P(observations), or the sum over several independent sequences. -inf if impossible."""
-        run = as_run(observations, self.emissions)
-        if not starts_with_sequence(run, self.emissions):
-            try:
-                return _in_range(self._sweep(run, forward.KEEP_NOTHING))
-            except InvalidInput:
-                if not has_later_sequence(run, self.emissions):
-                    raise
-        terms = []
-        for number, sequence in enumerate(run, 1):
-            with located(f"sequence number {number}"):
-                terms.append(self._sweep(as_run(sequence, self.emissions), forward.KEEP_NOTHING))
-        return _in_range(math.fsum(terms))
+        return in_range(math.fsum(self._for_each_sequence(observations, self._sweep)))
 
     def log_likelihood_steps(self, observations: Observations) -> Floats:
         """log P(y_1..y_t) for each t."""
         logs = self._steps(as_run(observations, self.emissions))
-        _in_range(logs.min(initial=0, where=logs > -math.inf))
+        in_range(logs.min(initial=0, where=logs > -math.inf))
         return logs
 
     def filter(self, observations: Observations) -> Floats:
@@ -94,7 +85,23 @@ class NumericHMM:
         scores, removed = self._scores(as_run(observations, self.emissions))
         return removed + float(scores[-1].max()) if len(scores) and removed > -math.inf else removed
 
-    def _sweep(self, run: Run, task: int, fractions: Floats = _NO_TRAIL, exponents: Floats = _NO_TRAIL) -> float:
+    def _for_each_sequence(self, observations: Observations, compute: Callable[[Run], Result]) -> list[Result]:
+        run = as_run(observations, self.emissions)
+        if not starts_with_sequence(run, self.emissions):
+            try:
+                return [compute(run)]
+            except InvalidInput:
+                if not has_later_sequence(run, self.emissions):
+                    raise
+        results = []
+        for number, sequence in enumerate(run, 1):
+            with located(f"sequence number {number}"):
+                results.append(compute(as_run(sequence, self.emissions)))
+        return results
+
+    def _sweep(
+        self, run: Run, task: int = forward.KEEP_NOTHING, fractions: Floats = _NO_TRAIL, exponents: Floats = _NO_TRAIL
+    ) -> float:
         """One pass over a sequence, which returns its log-likelihood."""
         offsets = range(0, len(run), self._chunk_length)
         if task == forward.WEIGH_BACKWARDS:
@@ -132,7 +139,7 @@ class NumericHMM:
         """P(X_t, y_1..y_t) in wide numbers, each row up to a factor."""
         shape = len(run), len(self.states)
         fractions, exponents = np.empty(shape), np.empty(shape)
-        if _in_range(self._sweep(run, forward.KEEP_JOINT, fractions, exponents)) == -math.inf:
+        if in_range(self._sweep(run, forward.KEEP_JOINT, fractions, exponents)) == -math.inf:
             raise self._impossible(run, wanted)
         return fractions, exponents
 
@@ -144,7 +151,7 @@ class NumericHMM:
             table, rows = self._chunk(self.emissions.log_table, run, offset)
             if removed > -math.inf:
                 removed += viterbi.score(panels, table, rows, predicted, scores, offset, self._unrolled)
-        return scores, _in_range(removed)
+        return scores, in_range(removed)
 
     def _chunk(
         self, tabulate: Callable[[Run], tuple[Floats, Indices]], run: Run, offset: int
@@ -186,7 +193,7 @@ class NumericHMM:
         return np.fromiter(self.states, np.int64 if are_integers else object, len(self.states))
 
 
-def _in_range(log_probability: float) -> float:
+def in_range(log_probability: float) -> float:
     if -math.inf < log_probability < _LOWEST_RESULT:
         raise LimitExceeded(f"the log-probability is below {_LOWEST_RESULT:g}, the limit in float64; ask with digits=")
     return log_probability

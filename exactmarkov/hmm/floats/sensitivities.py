@@ -1,0 +1,166 @@
+"""Kernels for the gradient: the derivatives of the log-likelihood l by each probability, from one pass each way.
+
+With α the joint vector, β the backward one and L the likelihood,
+
+    ∂l/∂P(i → j) = Σ α_t(i) q_t+1(j) β_t+1(j) / L        ∂l/∂q_t(i) = predicted_t(i) β_t(i) / L
+
+Neither divides by a probability, so both hold where one is zero. They can be far outside a double's range, and are
+flattened only once multiplied by a wide `scale`: the size of that probability's own derivatives.
+
+A state's *share* of an observation is ∂l/∂log q, which is its posterior; where q is zero, it is ∂l/∂q.
+"""
+
+import math
+
+from exactmarkov.hmm.floats.compiling import Floats, Indices, Unrolled, inlined, kernel
+from exactmarkov.hmm.floats.forward import _JOINT, _PLAIN, _PREDICTED, _flatten, _log_likelihood, _predict, _rescale
+from exactmarkov.hmm.floats.panels import WIDTH
+from exactmarkov.hmm.floats.wide import power_of_two, reduce_all, reduced
+
+LARGEST_SCALE = 1e50
+_PLAIN_UP_TO = 400  # A factor below 2^this cannot make what underflowed in a plain vector matter, at any scale.
+_HIGHEST_EXPONENT = 1000
+
+# The rows of `work`: two wide vectors, and then the sums for the matrix that were taken in plain doubles.
+_ALPHA, _PRODUCT, WORK_ROWS = 0, 2, 4
+
+
+@kernel
+def there_and_back(
+    forwards: tuple[Floats, Indices, Indices, Floats],
+    backwards: tuple[Floats, Indices, Indices, Floats],
+    scales: Floats,
+    emissions: Floats,
+    rows: Indices,
+    ahead: Floats,
+    behind: Floats,
+    is_start: bool,
+    is_end: bool,
+    work: Floats,
+    shares: Floats,
+    totals: Floats,
+    unrolled: Unrolled,
+) -> float:
+    """Take the states of the two passes over a chunk, and return the log-likelihood up to its end.
+
+    This fills in the wide `shares`, and adds the scaled derivatives to `totals`. That and `scales` begin with the
+    rows of the matrix, followed by the initial law.
+    """
+    size = len(unrolled) or emissions.shape[2]
+    if len(unrolled):
+        assert ahead.shape[1] == behind.shape[1] == WIDTH
+    for t in range(len(rows)):
+        if t or not is_start:
+            _predict(forwards[0], forwards[1], forwards[2], forwards[3], ahead, size, t, unrolled)
+        for i in range(size):
+            shares[0, t, i], shares[1, t, i] = ahead[_PREDICTED, i], ahead[_PREDICTED + 1, i]
+        if not _emit(ahead, emissions, rows[t], size):
+            return -math.inf
+
+    for k in range(size):
+        for j in range(size):
+            work[WORK_ROWS + k, j] = 0.0
+    for t in range(len(rows) - 1, -1, -1):
+        row, has_next = rows[t], t < len(rows) - 1 or not is_end
+        if has_next:
+            _predict(backwards[0], backwards[1], backwards[2], backwards[3], behind, size, t, unrolled)
+        for i in range(size):
+            work[_ALPHA, i] = shares[0, t, i] * emissions[0, row, i]
+            work[_ALPHA + 1, i] = shares[1, t, i] + emissions[1, row, i]
+        shift = reduce_all(work[_ALPHA], work[_ALPHA + 1], size)
+        inverse, top = _weigh(work, behind, shift, size)
+        for i in range(size):
+            fraction, exponent = behind[_PREDICTED, i] * inverse, behind[_PREDICTED + 1, i] - top  # β / L
+            if has_next:
+                _add_flows(work[_ALPHA, i] * inverse, work[_ALPHA + 1, i] - top, i, behind, scales, work, totals, size)
+            if is_start and t == 0:
+                by_initial = fraction * emissions[0, row, i], emissions[1, row, i] - shift + exponent
+                totals[size * size + i] += _scaled(by_initial[0], by_initial[1], scales, size, i)
+            if emissions[1, row, i] > -math.inf:
+                shares[0, t, i], shares[1, t, i] = work[_PRODUCT, i] * inverse, work[_PRODUCT + 1, i] - top
+            else:
+                shares[0, t, i], shares[1, t, i] = shares[0, t, i] * fraction, shares[1, t, i] - shift + exponent
+        _emit(behind, emissions, row, size)
+    for i in range(size):
+        for j in range(size):
+            totals[i * size + j] += work[WORK_ROWS + i, j] * _scaled(1.0, 0.0, scales, i, j)
+    return _log_likelihood(ahead, size)
+
+
+@inlined
+def _emit(state: Floats, emissions: Floats, row: int, size: int) -> bool:
+    for i in range(size):
+        state[_JOINT, i] = state[_PREDICTED, i] * emissions[0, row, i]
+        state[_JOINT + 1, i] = state[_PREDICTED + 1, i] + emissions[1, row, i]
+    return _flatten(state, size) or _rescale(state, size)
+
+
+@inlined
+def _weigh(work: Floats, behind: Floats, shift: float, size: int) -> tuple[float, float]:
+    """Shift α and form α ∘ β. Their sum is L on the scale of this step: return 1 / its fraction, and its exponent."""
+    for i in range(size):
+        work[_ALPHA + 1, i] -= shift
+        work[_PRODUCT, i] = work[_ALPHA, i] * behind[_PREDICTED, i]
+        work[_PRODUCT + 1, i] = work[_ALPHA + 1, i] + behind[_PREDICTED + 1, i]
+    top, total = reduce_all(work[_PRODUCT], work[_PRODUCT + 1], size), 0.0
+    for i in range(size):
+        total += work[_PRODUCT, i] * power_of_two(work[_PRODUCT + 1, i] - top)
+    return 1 / total, top
+
+
+@inlined
+def _add_flows(
+    fraction: float, exponent: float, i: int, behind: Floats, scales: Floats, work: Floats, totals: Floats, size: int
+) -> None:
+    """One step's terms for the transitions out of state i, given α(i) / L."""
+    if exponent < _PLAIN_UP_TO:
+        factor, sums, arriving = fraction * power_of_two(exponent), work[WORK_ROWS + i], behind[_PLAIN]
+        for j in range(size):
+            sums[j] += factor * arriving[j]
+    else:
+        for j in range(size):
+            totals[i * size + j] += _scaled(
+                fraction * behind[_JOINT, j], exponent + behind[_JOINT + 1, j], scales, i, j
+            )
+
+
+@inlined
+def _scaled(fraction: float, exponent: float, scales: Floats, i: int, j: int) -> float:
+    """A wide number times one of the scales, as a double. It is infinite if that would be near overflow."""
+    fraction, exponent = reduced(fraction * scales[0, i, j], exponent + scales[1, i, j])
+    return fraction * power_of_two(exponent) if exponent < _HIGHEST_EXPONENT else math.inf
+
+
+@kernel
+def add_categorical(rows: Indices, scales: Floats, shares: Floats, totals: Floats) -> None:
+    """Add each share, times its scale, to the total for its symbol and state."""
+    size = shares.shape[2]
+    for t in range(len(rows)):
+        row = int(rows[t])
+        sums = totals[row * size :]
+        for i in range(size):
+            sums[i] += _scaled(shares[0, t, i], shares[1, t, i], scales, row, i)
+
+
+@kernel
+def add_gaussian(values: Floats, parameters: Floats, shares: Floats, totals: Floats) -> None:
+    """Add the derivatives by the means, and after them those by the standard deviations: the rows of `parameters`."""
+    size = shares.shape[2]
+    by_sigma = totals[size:]
+    for t in range(len(values)):
+        for i in range(size):
+            distance = (values[t] - parameters[0, i]) / parameters[1, i]
+            weight = shares[0, t, i] * power_of_two(shares[1, t, i]) / parameters[1, i]
+            totals[i] += weight * distance if weight else 0.0
+            by_sigma[i] += weight * (distance * distance - 1) if weight else 0.0
+
+
+@kernel
+def contract(totals: Floats, places: Indices, slopes: Floats, gradient: Floats) -> bool:
+    """The chain rule. Each slope has a place (total, symbol). False if the result is not finite."""
+    for k in range(len(slopes)):
+        gradient[places[k, 1]] += totals[places[k, 0]] * slopes[k]
+    is_finite = True
+    for k in range(len(gradient)):
+        is_finite &= math.isfinite(gradient[k])
+    return is_finite

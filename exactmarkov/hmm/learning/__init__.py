@@ -1,0 +1,1 @@
+"""Learning parameters in float64: the gradient, recursive maximum likelihood, and what theory says of it."""

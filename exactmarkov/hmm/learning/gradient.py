@@ -1,0 +1,103 @@
+"""The float64 gradient of the log-likelihood: the sensitivity kernels driven over chunks, and then the chain rule."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactmarkov.errors import LimitExceeded
+from exactmarkov.hmm.floats import forward, reals, sensitivities
+from exactmarkov.hmm.floats.compiling import Floats, Indices
+from exactmarkov.hmm.floats.model import NumericHMM, in_range
+from exactmarkov.hmm.floats.observations import Observations, Run
+from exactmarkov.hmm.floats.wide import exponentials
+from exactmarkov.hmm.learning.named import Named, named
+from exactmarkov.hmm.learning.scores import Score, score_of
+from exactmarkov.hmm.learning.slopes import Tangent, scaled
+from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.hmm.numeric import float_parts
+
+_NO_TRAIL = np.empty((0, 0))
+
+
+class _ChainRule(NamedTuple):
+    scales: Floats  # Wide: the rows of the matrix, and then the initial law.
+    score: Score
+    length: int  # Of the totals: the chain's, and then the score's.
+    places: Indices
+    slopes: Floats
+
+
+class DifferentiableHMM(NumericHMM):
+    """`fixed` in float64, which is `model` at values of its symbols. Derivatives are prepared on first use."""
+
+    def __init__(self, model: HiddenModel, fixed: HiddenModel) -> None:
+        super().__init__(*float_parts(fixed))
+        self._models = model, fixed
+
+    @cached_property
+    def symbols(self) -> tuple[str, ...]:
+        """The coordinates of the gradient, in order."""
+        return tuple(sorted(self._models[0].symbols))
+
+    def gradient(self, observations: Observations) -> Named:
+        """The derivatives of `log_likelihood` by the `symbols`. Raises Undefined if a sequence is impossible."""
+        rule, gradient = self._rule, np.zeros(len(self.symbols))
+        totals, *others = self._for_each_sequence(observations, self._totals) or [np.zeros(rule.length)]
+        if not sensitivities.contract(sum(others, totals), rule.places, rule.slopes, gradient):
+            raise LimitExceeded("the gradient is too large for float64; ask with digits=")
+        return named(gradient, self.symbols)
+
+    def _totals(self, run: Run) -> Floats:
+        """The derivatives by the model's own parameters. Each chunk's forward pass is redone from a saved state."""
+        (scales, score, length, _, _), size = self._rule, len(self.states)
+        totals, work = np.zeros(length), np.empty((sensitivities.WORK_ROWS + size, size))
+        offsets = range(0, len(run), self._chunk_length)
+        states, behind = self._states_before(run, offsets), self._backwards[1].copy()
+        for offset in reversed(offsets):
+            table, rows = self._chunk(self.emissions.wide_table, run, offset)
+            shares, ends = np.empty((2, len(rows), size)), (offset == 0, offset == offsets[-1])
+            log = sensitivities.there_and_back(
+                *self._passes, scales, table, rows, states.pop(), behind, *ends, work, shares, totals, self._unrolled
+            )
+            if in_range(log) == -np.inf:
+                raise self._impossible(run, "gradient")
+            chunk = run[offset : offset + self._chunk_length]
+            observed = rows if self._is_finite else reals.read(chunk, self.emissions.shape)
+            score.add(observed, shares, totals[size * (size + 1) :])
+        return totals
+
+    def _states_before(self, run: Run, offsets: range) -> list[Floats]:
+        states = [self._forwards[1].copy()]
+        for offset in offsets[:-1]:
+            states.append(states[-1].copy())
+            table, rows = self._chunk(self.emissions.wide_table, run, offset)
+            trail = forward.KEEP_NOTHING, _NO_TRAIL, _NO_TRAIL, offset
+            if (
+                forward.advance(*self._forwards[0], table, rows, states[-1], not offset, *trail, self._unrolled)
+                == -np.inf
+            ):
+                raise self._impossible(run, "gradient")
+        return states
+
+    @cached_property
+    def _is_finite(self) -> bool:
+        return self._models[0].is_finite
+
+    @cached_property
+    def _passes(self) -> tuple[Any, Any]:
+        """Plain tuples, whose types numba finds faster than those of named ones."""
+        return tuple(self._forwards[0]), tuple(self._backwards[0])
+
+    @cached_property
+    def _rule(self) -> _ChainRule:
+        tangent = Tangent(*self._models)
+        start = tangent.start_slopes(moved=not tangent.model.initial_emits)
+        logs, slopes = scaled(tangent.slopes(tangent.matrix_entries) + start)
+        score = score_of(tangent.model.emissions, tangent.fixed.emissions, tangent)
+        slopes += score.slopes
+        places = np.array([(total, k) for total, slope in enumerate(slopes) for k in slope], np.uint64).reshape(-1, 2)
+        values = np.array([float(ball) for slope in slopes for ball in slope.values()])
+        return _ChainRule(exponentials(logs.reshape(-1, len(self.states))), score, len(slopes), places, values)

@@ -1,0 +1,116 @@
+"""Steps of a float64 run, redone in mpmath.
+
+This shares no derivative with the kernel. It evaluates the exact model's own formulas, and takes F and H as central
+differences along (θ + h e_k, U + h V_k), at a precision that leaves them far more accurate than a double.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from exactmarkov.domains.arithmetic import Multiprecision, Number, Numbers
+from exactmarkov.domains.functions import ZERO, Scalar
+from exactmarkov.errors import InvalidInput
+from exactmarkov.hmm.emissions.base import Continuous
+from exactmarkov.hmm.floats import online
+from exactmarkov.hmm.floats.observations import Run
+from exactmarkov.hmm.learning.recursive import Recursion
+from exactmarkov.verdict import Verdict, fails, holds
+
+TOLERANCE = 1e-9
+_BITS = 300
+
+
+class _AtPoint(Multiprecision):
+    """Arithmetic in which the symbols have values."""
+
+    point: Mapping[str, Number] = {}
+
+    def lift(self, value: Scalar, at: Mapping[str, Number] = {}) -> Number:
+        return super().lift(value, {**self.point, **at})
+
+
+def replay(original: Recursion, run: Run) -> Verdict:
+    """Each step starts from the float64 state, so that what is judged is that step and not the run's sensitivity."""
+    if not len(run):
+        raise InvalidInput("observations: give at least one to replay")
+    recursion, arithmetic, worst = original.copy(), _AtPoint(_BITS), 0.0
+    for t in range(len(run)):
+        errors = _step_errors(recursion, arithmetic, run, t)
+        for part, error in errors.items():
+            if not error <= TOLERANCE:
+                explanation = f"At step {recursion.count} the {part} differs from mpmath's by a relative {error:.2g}."
+                return replace(fails(explanation, step=recursion.count, part=part, error=error), evidence="numerical")
+        worst = max(worst, *errors.values())
+    projected = recursion.projections - original.projections
+    explanation = f"Steps {original.count + 1} to {recursion.count} agree with mpmath within a relative {worst:.2g}."
+    if projected:
+        explanation += f" Of the {projected} projected estimates it was checked only that they are in the region."
+    return replace(holds(explanation), evidence="numerical", facts={"error": worst, "projections": projected})
+
+
+def _step_errors(recursion: Recursion, arithmetic: _AtPoint, run: Run, t: int) -> dict[str, float]:
+    """Take one step, and say how far each part of the new state is from what it should be."""
+    symbols, values = recursion.read(run, t, 1)
+    vector = tuple(fmpq(*value.as_integer_ratio()) for value in values[0].tolist())
+    y = int(symbols[0]) if not vector else vector if recursion.model.emissions.dimension else vector[0]
+    (size,), moves = recursion.sizes(1).tolist(), recursion.count > 0 or not recursion.model.initial_emits
+    before, number = online.State(*map(np.copy, recursion.state)), arithmetic.context.mpf
+    recursion.feed(run[t : t + 1])
+    after = recursion.state
+    law, *slopes = ([number(x) for x in row] for row in before.filter.tolist())
+
+    def filtered(estimate: Numbers, law: Numbers) -> Numbers:
+        """φ, and then G."""
+        model, states = recursion.model, range(len(law))
+        arithmetic.point = dict(zip(recursion.names, estimate, strict=True))
+        if moves:
+            law = [
+                arithmetic.dot(law, [arithmetic.lift(row.get(j, ZERO)) for row in model.chain.all_rows]) for j in states
+            ]
+        family: Any = model.emissions
+        is_density = isinstance(family, Continuous)
+        weights = family.weigher(arithmetic)(y) if is_density else [arithmetic.lift(row[y]) for row in family.rows]
+        mass = arithmetic.dot(law, weights)
+        return [arithmetic.context.log(mass), *(u * q / mass for u, q in zip(law, weights, strict=True))]
+
+    def differences(estimate: Numbers) -> list[Numbers]:
+        """For each symbol F, and then H."""
+        h, rows = number(2) ** (-_BITS // 3), []
+        for k, slope in enumerate(slopes):
+            up, down = (
+                filtered(
+                    [x + shift * (j == k) for j, x in enumerate(estimate)],
+                    [u + shift * v for u, v in zip(law, slope, strict=True)],
+                )
+                for shift in (h, -h)
+            )
+            rows.append([(high - low) / (2 * h) for high, low in zip(up, down, strict=True)])
+        return rows
+
+    def is_inside(estimate: Numbers, part: float) -> bool:
+        arithmetic.point = dict(zip(recursion.names, estimate, strict=True))
+        pairs = zip(map(arithmetic.lift, recursion.bounds), recursion.margins.tolist(), strict=True)
+        return all(not value.imag and value.real >= part * margin for value, margin in pairs)
+
+    old, new = (list(map(number, state.estimate.tolist())) for state in (before, after))
+    free = [x + size * row[0] for x, row in zip(old, differences(old), strict=True)]
+    was_projected = after.tallies[online.PROJECTIONS] > before.tallies[online.PROJECTIONS]
+    is_projection = was_projected and not is_inside(free, 1 + TOLERANCE)
+    return {
+        "estimate": 0.0 if is_projection else _error(new, free, map(abs, old)),
+        "projection": 0.0 if is_inside(new, 0.5 - TOLERANCE) else 1.0,
+        "filter": _error(after.filter[0].tolist(), filtered(new, law)[1:], [1]),
+        "filter's derivative": _error(
+            after.filter[1:].ravel().tolist(), [x for row in differences(new) for x in row[1:]], [1]
+        ),
+    }
+
+
+def _error(computed: Sequence[Any], true: Numbers, sizes: Any) -> float:
+    """The largest difference, relative to the largest of the true values and the `sizes`."""
+    scale = max(*map(abs, true), *sizes) or 1
+    return float(max(abs(x - y) for x, y in zip(computed, true, strict=True)) / scale)

@@ -1,0 +1,170 @@
+"""Recursive maximum likelihood: against the path sum, against mpmath, and as a stream."""
+
+import runpy
+import sys
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import exactmarkov as em
+from exactmarkov.hmm.floats import online
+from exactmarkov.hmm.learning import progress
+from tests.hmm.learning import path_sums
+from tests.hmm.learning.path_sums import FAMILIES, NAMES, ROWS, STARTS
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+START = dict(zip(NAMES, (0.3, 0.6, 0.4, 0.7), strict=True))
+SHAPES = st.tuples(st.sampled_from(list(ROWS)), st.sampled_from(list(STARTS)), st.booleans())
+DATA = np.random.default_rng(0).normal(1, 1, 300)
+FAIR = em.Chain("[.5 .5; .5 .5]")
+PLANE = em.Gaussian([["u", "v"]] * 2, covariances=[np.eye(2)] * 2)
+
+
+@cache
+def gaussian():
+    return path_sums.model("sigmas", "natural", "stationary", True)
+
+
+def state(run):
+    parts = run.estimate, run.filter, run.filter_derivative, *run.trajectory
+    return [part.tolist() for part in parts], run.count, run.projections, run.log_likelihood
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@settings(max_examples=3)
+@given(SHAPES, st.lists(st.integers(0, 4), min_size=2, max_size=4))
+def test_steps_follow_the_path_sum_and_replay(family, shape, numbers):
+    """While θ stands still, a step is along the gradient of the last observation's log-probability."""
+    hmm, data = path_sums.model(family, *shape), list(map(FAMILIES[family].observation, numbers))
+    run = em.RecursiveML(hmm, START, steps=[0] * (len(data) - 1) + [1e-3]).feed(data)
+    whole, before = (path_sums.log_likelihood(family, *shape, each) for each in (data, data[:-1]))
+    score = path_sums.gradient(lambda *point: whole(*point) - before(*point), list(START.values()))
+    assert ((run.estimate - list(START.values())) / 1e-3).tolist() == pytest.approx(score, abs=1e-10)
+    assert run.log_likelihood == pytest.approx(float(whole(*START.values())), rel=1e-12)
+    verdict = em.RecursiveML(hmm, START).replay(data)
+    assert (verdict.status, verdict.evidence) == ("holds", "numerical")
+
+
+@pytest.mark.parametrize("part", ["estimate", "filter"])
+def test_replay_catches_a_wrong_kernel(monkeypatch, part):
+    def wrong(plan, state, *others, learn=online.learn):
+        stop = learn(plan, state, *others)
+        getattr(state, part)[0] *= 1 + 1e-6
+        return stop
+
+    run = em.RecursiveML(gaussian(), START).feed(DATA[:5])
+    monkeypatch.setattr(online, "learn", wrong)
+    assert run.replay(DATA[5:8]).witness == {"step": 6, "part": part, "error": pytest.approx(0, abs=2e-6)}
+    assert run.count == 5
+
+
+@settings(max_examples=15)
+@given(st.lists(st.integers(0, len(DATA)), max_size=6).map(sorted))
+def test_any_chunking_gives_the_same_run(cuts):
+    run = em.RecursiveML(gaussian(), START, c=5, every=7)
+    whole = run.copy().feed(DATA)
+    for chunk in np.split(DATA, cuts):
+        run.feed(chunk.tolist())
+    assert state(run) == state(whole)
+    assert whole.projections > 0
+
+
+def test_three_ways_to_give_the_step_sizes():
+    sizes = [2 / (n + 50) ** 0.9 for n in range(len(DATA))]
+    ways = {"c": 2, "n0": 50, "a": "9/10"}, {"steps": sizes}, {"steps": sizes.__getitem__}
+    power, array, function = (em.RecursiveML(gaussian(), START, every=100, **way).feed(DATA) for way in ways)
+    assert state(power) == state(array) == state(function)
+    assert power.trajectory.clock == pytest.approx([1 + sum(sizes[:n]) for n in power.trajectory.steps])
+
+
+@settings(max_examples=20)
+@given(st.floats(-30, 30), st.floats(-30, 30))
+def test_projection_finds_the_nearest_point_of_a_triangle(x, y):
+    hmm = em.HMM(FAIR, PLANE, 0, parameters=["u > 0", "v > 0", "u + v < 1"])
+    found = np.array(em.RecursiveML(hmm, "u=.25, v=.25", steps=[1], margin=0.125).feed([(x, y)]).estimate)
+    corners = np.array([[1, 1], [6, 1], [1, 6]]) / 8  # A step of size 1 goes to the observation.
+    assert min(*found, 1 - found.sum()) >= 0.125 - 1e-9
+    assert ((corners - found) @ ([x, y] - found)).max() <= 1e-8
+
+
+def test_projection_onto_a_disc():
+    hmm = em.HMM(FAIR, PLANE, 0, parameters=["u^2 + v^2 < 1"])
+    run = em.RecursiveML(hmm, "u=0, v=.1", steps=[1], margin=0.19)
+    assert run.replay([(3, 4)]).witness["projections"] == 1
+    assert run.feed([(3, 4)]).estimate.tolist() == pytest.approx([0.9 * 0.6, 0.9 * 0.8])
+
+
+def test_an_outlier_is_survived_but_a_lost_state_is_refused():
+    assert em.RecursiveML(gaussian(), START).replay([0.5, 400, -300, 1]).status == "holds"
+    run = em.RecursiveML(em.HMM(em.Chain("[.5 .5; 0 1]"), em.Gaussian(["m", 30], [1, 1]), 0), "m=0")
+    with pytest.raises(em.LimitExceeded, match="number 3 of the run"):
+        run.feed([0, 60, 0])
+    assert run.count == 2
+
+
+def test_progress_shows_only_on_a_terminal_and_ctrl_c_leaves_a_whole_run(monkeypatch, capsys):
+    def sizes(n):
+        if n == 20_000:
+            raise KeyboardInterrupt
+        return 1e-3
+
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    data, run = np.tile(DATA, 100), em.RecursiveML(gaussian(), START, steps=sizes, every=1000)
+    twin = run.copy()
+    with pytest.raises(KeyboardInterrupt):
+        run.feed(data)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert state(twin.feed(data[: run.count])) == state(run)
+    assert f"of {run.count:,} observations (100%)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("options", "data", "message"),
+    [
+        ({"start": {"a": 0.5}}, [], "give b, u, v"),
+        ({"start": START | {"a": 2}}, [], "start: those values are not allowed"),
+        ({"at": START}, [], "no symbols"),
+        ({"c": 0}, [], "c > 0"),
+        ({"a": "x"}, [], "a: unknown symbol"),
+        ({"c": 1, "steps": [1]}, [], "in place of"),
+        ({"steps": [0.1]}, [1, 2], "there are 1 step sizes"),
+        ({"steps": lambda n: -1}, [1], "0 or more"),
+        ({"margin": 0}, [], "margin"),
+        ({"every": 0}, [], "every"),
+        ({}, [1, float("nan")], "observation number 2"),
+        ({}, [[1, 2], [3, 4]], "not a real number"),
+    ],
+)
+def test_bad_input(options, data, message):
+    with pytest.raises(em.InvalidInput, match=message):
+        em.RecursiveML(gaussian(), **{"start": START} | options).feed(data)
+
+
+def test_from_a_problem_file(run, tmp_path):
+    path, rows = tmp_path / "fit.toml", [["1-e", "e"], ["e", "1-e"]]
+    path.write_text(f"[model]\nkind = 'hmm'\nmatrix = '[.9 .1; .2 .8]'\ninitial = 'stationary'\nemissions = {rows}\n")
+    hmm = em.HMM(em.Chain("[.9 .1; .2 .8]"), rows, "stationary")
+    data = hmm.sample(400, at="e=.1").observations
+    words = "solve", path, "recursive_ml", f"observations={' '.join(map(str, data))}", "start=e=.3", "c=1/2"
+    value = run(*words, "exponent=2", "--json").data["value"]
+    assert float(value["estimate"]["e"]) == em.RecursiveML(hmm, "e=.3", c=0.5).feed(data).estimate["e"]
+    assert value["rates"]["distance"]["allowed"] == "1/2"
+    assert value["estimate"]["e"] in run(*words).out
+    assert run("solve", path, "learning_assumptions", "truth=e=.1").out.startswith("yes")
+
+
+def test_the_gaussian_example_recovers_the_truth():
+    example = runpy.run_path(EXAMPLES / "recursive_gaussian.py")
+    assert example["main"]().estimate.to_dict() == pytest.approx(example["TRUTH"], abs=0.04)
+
+
+def test_overparameterised_runs_settle_apart_at_one_likelihood():
+    for one, other in combinations(runpy.run_path(EXAMPLES / "overparameterised.py")["main"](), 2):
+        assert np.abs(one.estimate - other.estimate).max() > 5 * max(one.late_movement, other.late_movement)
+        assert one.log_likelihood == pytest.approx(other.log_likelihood, abs=1e-3)

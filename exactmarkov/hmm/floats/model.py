@@ -28,7 +28,7 @@ from exactmarkov.states import States
 Result = TypeVar("Result")
 
 _NO_TRAIL = np.empty((0, 0))
-_LOWEST_RESULT = LOWEST_LOG / 1e10  # Above this, no log density that was raised to LOWEST_LOG has had a say.
+LOWEST_RESULT = LOWEST_LOG / 1e10  # Above this, no log density that was raised to LOWEST_LOG has had a say.
 
 
 class NumericHMM:
@@ -194,6 +194,6 @@ class NumericHMM:
 
 
 def in_range(log_probability: float) -> float:
-    if -math.inf < log_probability < _LOWEST_RESULT:
-        raise LimitExceeded(f"the log-probability is below {_LOWEST_RESULT:g}, the limit in float64; ask with digits=")
+    if -math.inf < log_probability < LOWEST_RESULT:
+        raise LimitExceeded(f"the log-probability is below {LOWEST_RESULT:g}, the limit in float64; ask with digits=")
     return log_probability

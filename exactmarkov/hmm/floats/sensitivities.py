@@ -18,7 +18,8 @@ from exactmarkov.hmm.floats.panels import WIDTH
 from exactmarkov.hmm.floats.wide import power_of_two, reduce_all, reduced
 
 LARGEST_SCALE = 1e50
-_PLAIN_UP_TO = 400  # A factor below 2^this cannot make what underflowed in a plain vector matter, at any scale.
+_LOW, _HIGH = 2.0**-250, 2.0**100  # A step's L in this range needs no rescaling.
+_PLAIN_UP_TO = 200  # A factor with a lower exponent cannot make what underflowed in a plain vector matter.
 _HIGHEST_EXPONENT = 1000
 
 # The rows of `work`: two wide vectors, and then the sums for the matrix that were taken in plain doubles.
@@ -67,8 +68,11 @@ def there_and_back(
         for i in range(size):
             work[_ALPHA, i] = shares[0, t, i] * emissions[0, row, i]
             work[_ALPHA + 1, i] = shares[1, t, i] + emissions[1, row, i]
-        shift = reduce_all(work[_ALPHA], work[_ALPHA + 1], size)
-        inverse, top = _weigh(work, behind, shift, size)
+        shift, top, total = 0.0, 0.0, _weigh(work, behind, 0.0, size)
+        if not _LOW < total < _HIGH:
+            shift, top = _rescale_product(work, behind, size)
+            total = _weigh(work, behind, top, size)
+        inverse = 1 / total
         for i in range(size):
             fraction, exponent = behind[_PREDICTED, i] * inverse, behind[_PREDICTED + 1, i] - top  # β / L
             if has_next:
@@ -77,7 +81,7 @@ def there_and_back(
                 by_initial = fraction * emissions[0, row, i], emissions[1, row, i] - shift + exponent
                 totals[size * size + i] += _scaled(by_initial[0], by_initial[1], scales, size, i)
             if emissions[1, row, i] > -math.inf:
-                shares[0, t, i], shares[1, t, i] = work[_PRODUCT, i] * inverse, work[_PRODUCT + 1, i] - top
+                shares[0, t, i], shares[1, t, i] = work[_PRODUCT, i] * inverse, work[_PRODUCT + 1, i]
             else:
                 shares[0, t, i], shares[1, t, i] = shares[0, t, i] * fraction, shares[1, t, i] - shift + exponent
         _emit(behind, emissions, row, size)
@@ -96,16 +100,25 @@ def _emit(state: Floats, emissions: Floats, row: int, size: int) -> bool:
 
 
 @inlined
-def _weigh(work: Floats, behind: Floats, shift: float, size: int) -> tuple[float, float]:
-    """Shift α and form α ∘ β. Their sum is L on the scale of this step: return 1 / its fraction, and its exponent."""
+def _weigh(work: Floats, behind: Floats, top: float, size: int) -> float:
+    """Form α ∘ β, and return its sum over 2^top. That is L on the scale of this step."""
+    total = 0.0
+    for i in range(size):
+        fraction = work[_ALPHA, i] * behind[_PREDICTED, i]
+        exponent = work[_ALPHA + 1, i] + behind[_PREDICTED + 1, i] - top
+        work[_PRODUCT, i], work[_PRODUCT + 1, i] = fraction, exponent
+        total += fraction * power_of_two(exponent)
+    return total
+
+
+@inlined
+def _rescale_product(work: Floats, behind: Floats, size: int) -> tuple[float, float]:
+    """Take a power of two out of α. Return it, and the largest exponent in α ∘ β."""
+    shift = reduce_all(work[_ALPHA], work[_ALPHA + 1], size)
     for i in range(size):
         work[_ALPHA + 1, i] -= shift
-        work[_PRODUCT, i] = work[_ALPHA, i] * behind[_PREDICTED, i]
-        work[_PRODUCT + 1, i] = work[_ALPHA + 1, i] + behind[_PREDICTED + 1, i]
-    top, total = reduce_all(work[_PRODUCT], work[_PRODUCT + 1], size), 0.0
-    for i in range(size):
-        total += work[_PRODUCT, i] * power_of_two(work[_PRODUCT + 1, i] - top)
-    return 1 / total, top
+    _weigh(work, behind, 0.0, size)
+    return shift, reduce_all(work[_PRODUCT], work[_PRODUCT + 1], size)
 
 
 @inlined
@@ -144,15 +157,17 @@ def add_categorical(rows: Indices, scales: Floats, shares: Floats, totals: Float
 
 @kernel
 def add_gaussian(values: Floats, parameters: Floats, shares: Floats, totals: Floats) -> None:
-    """Add the derivatives by the means, and after them those by the standard deviations: the rows of `parameters`."""
+    """Add the derivatives by the means, and after them those by the standard deviations: the two in `parameters`."""
     size = shares.shape[2]
-    by_sigma = totals[size:]
-    for t in range(len(values)):
-        for i in range(size):
-            distance = (values[t] - parameters[0, i]) / parameters[1, i]
-            weight = shares[0, t, i] * power_of_two(shares[1, t, i]) / parameters[1, i]
-            totals[i] += weight * distance if weight else 0.0
-            by_sigma[i] += weight * (distance * distance - 1) if weight else 0.0
+    for i in range(size):
+        mean, inverse, by_mean, by_sigma = parameters[0, 0, i], 1 / parameters[1, 0, i], 0.0, 0.0
+        for t in range(len(values)):
+            weight = shares[0, t, i] * power_of_two(shares[1, t, i])
+            distance = (values[t] - mean) * inverse if weight else 0.0
+            by_mean += weight * distance
+            by_sigma += weight * (distance * distance - 1)
+        totals[i] += by_mean * inverse
+        totals[size + i] += by_sigma * inverse
 
 
 @kernel

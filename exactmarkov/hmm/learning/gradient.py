@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactmarkov.errors import LimitExceeded
-from exactmarkov.hmm.floats import forward, reals, sensitivities
+from exactmarkov.hmm.floats import forward, reals, sensitivities, short
 from exactmarkov.hmm.floats.compiling import Floats, Indices
-from exactmarkov.hmm.floats.model import NumericHMM, in_range
-from exactmarkov.hmm.floats.observations import Observations, Run
+from exactmarkov.hmm.floats.model import LOWEST_RESULT, NumericHMM, in_range
+from exactmarkov.hmm.floats.observations import Observations, Refused, Run
 from exactmarkov.hmm.floats.wide import exponentials
 from exactmarkov.hmm.learning.named import Named, named
 from exactmarkov.hmm.learning.scores import Score, score_of
@@ -19,7 +19,7 @@ from exactmarkov.hmm.learning.slopes import Tangent, scaled
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.numeric import float_parts
 
-_NO_TRAIL = np.empty((0, 0))
+_NO_TRAIL, _NO_VALUES = np.empty((0, 0)), np.empty(0)
 
 
 class _ChainRule(NamedTuple):
@@ -35,7 +35,8 @@ class DifferentiableHMM(NumericHMM):
 
     def __init__(self, model: HiddenModel, fixed: HiddenModel) -> None:
         super().__init__(*float_parts(fixed))
-        self._models = model, fixed
+        self._models, self._is_finite = (model, fixed), model.is_finite
+        self._short_length = min(short.LONGEST, self._chunk_length)
 
     @cached_property
     def symbols(self) -> tuple[str, ...]:
@@ -44,11 +45,29 @@ class DifferentiableHMM(NumericHMM):
 
     def gradient(self, observations: Observations) -> Named:
         """The derivatives of `log_likelihood` by the `symbols`. Raises Undefined if a sequence is impossible."""
+        if type(observations) is np.ndarray and (quick := self._short_gradient(observations)) is not None:
+            return quick
         rule, gradient = self._rule, np.zeros(len(self.symbols))
         totals, *others = self._for_each_sequence(observations, self._totals) or [np.zeros(rule.length)]
         if not sensitivities.contract(sum(others, totals), rule.places, rule.slopes, gradient):
             raise LimitExceeded("the gradient is too large for float64; ask with digits=")
         return named(gradient, self.symbols)
+
+    def _short_gradient(self, run: np.ndarray[Any, Any]) -> Named | None:
+        """None for anything unusual, which the general route then computes or explains."""
+        prepared, family = self._for_short, self.emissions
+        if prepared is None or run.ndim != 1 or not 0 < len(run) <= self._short_length or run.dtype.kind not in "fi":
+            return None
+        try:
+            table, rows = family.wide_table(run)
+        except Refused:
+            return None
+        values, result = (
+            _NO_VALUES if self._is_finite else np.ascontiguousarray(run, float),
+            np.zeros(len(self.symbols)),
+        )
+        log = short.gradient(prepared, table, rows, values, result, self._unrolled)
+        return named(result, self.symbols) if log > LOWEST_RESULT else None
 
     def _totals(self, run: Run) -> Floats:
         """The derivatives by the model's own parameters. Each chunk's forward pass is redone from a saved state."""
@@ -83,8 +102,13 @@ class DifferentiableHMM(NumericHMM):
         return states
 
     @cached_property
-    def _is_finite(self) -> bool:
-        return self._models[0].is_finite
+    def _for_short(self) -> tuple[Any, ...] | None:
+        scales, score, length, places, slopes = self._rule
+        if score.table is None:
+            return None
+        states = np.array([self._forwards[1], self._backwards[1]])
+        memory = np.empty(short.memory_length(states, len(self.states), length))
+        return *self._passes, scales, states, score.table, places, slopes, memory, length
 
     @cached_property
     def _passes(self) -> tuple[Any, Any]:

@@ -29,6 +29,7 @@ from exactmarkov.hmm.numeric import float_family
 
 class Score(ABC):
     slopes: list[Slope]
+    table: Floats | None = None  # For a family that has a kernel, what that needs.
 
     @abstractmethod
     def add(self, observed: Any, shares: Floats, totals: Floats) -> None:
@@ -43,23 +44,27 @@ def score_of(family: Emissions, fixed: Any, tangent: Tangent) -> Score:
 
 
 class _Categorical(Score):
+    table: Floats
+
     def __init__(self, family: Categorical, fixed: Categorical, tangent: Tangent) -> None:
         log_scales, self.slopes = scaled(tangent.slopes(_by_column(family.rows)))
         logs = with_logs(fixed.rows)[1].T
-        self._scales = exponentials(np.ascontiguousarray(log_scales.reshape(logs.shape) - _or_zero(logs)))
+        self.table = exponentials(np.ascontiguousarray(log_scales.reshape(logs.shape) - _or_zero(logs)))
 
     def add(self, observed: Any, shares: Floats, totals: Floats) -> None:
-        sensitivities.add_categorical(observed, self._scales, shares, totals)
+        sensitivities.add_categorical(observed, self.table, shares, totals)
 
 
 class _Gaussian(Score):
+    table: Floats
+
     def __init__(self, family: Gaussian, fixed: Gaussian, tangent: Tangent) -> None:
         spreads = family.sigmas or [call("sqrt", variance) for variance in family.variances]
         self.slopes = tangent.slopes([*family.means, *spreads])
-        self._parameters = np.array([doubles(fixed.means), sigmas(fixed)])
+        self.table = np.array([[doubles(fixed.means)], [sigmas(fixed)]])
 
     def add(self, observed: Any, shares: Floats, totals: Floats) -> None:
-        sensitivities.add_gaussian(observed, self._parameters, shares, totals)
+        sensitivities.add_gaussian(observed, self.table, shares, totals)
 
 
 class _VectorGaussian(Score):

@@ -38,6 +38,7 @@ def test_every_family_against_the_path_sum(family, shape, point, numbers):
     fast = path_sums.model(family, *shape).numeric(dict(zip(NAMES, point, strict=True)))
     expected = path_sums.gradient(path_sums.log_likelihood(family, *shape, observations), point)
     assert fast.gradient(observations).tolist() == close(expected)
+    assert fast.gradient(np.array(observations)).tolist() == close(expected)
 
 
 def test_names_and_several_sequences():
@@ -52,7 +53,9 @@ def test_names_and_several_sequences():
 
 
 def test_an_eliminated_symbol_is_no_coordinate():
-    tied = em.HMM(FLIP, "[.9 .1; .2 .8]", [1, 0], parameters=["b = a/2", "0 < a < 1"]).numeric("a=.4").gradient("0 1 1 0")
+    tied = (
+        em.HMM(FLIP, "[.9 .1; .2 .8]", [1, 0], parameters=["b = a/2", "0 < a < 1"]).numeric("a=.4").gradient("0 1 1 0")
+    )
     free = em.HMM(FLIP, "[.9 .1; .2 .8]", [1, 0]).numeric("a=.4, b=.2").gradient("0 1 1 0")
     assert tied.to_dict() == close({"a": free["a"] + free["b"] / 2})
 
@@ -129,4 +132,4 @@ def test_many_states_and_chunks_against_a_complex_step():
 )
 def test_refusals(emissions, data, error, message):
     with pytest.raises(error, match=message):
-        em.HMM(FLIP, emissions, [0.5, 0.5]).numeric("a=.1, b=.2, u=0").gradient(data)
+        em.HMM(FLIP, emissions, [0.5, 0.5]).numeric("a=.1, b=.2, u=0").gradient(np.array(data))

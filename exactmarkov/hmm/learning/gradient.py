@@ -38,6 +38,9 @@ class DifferentiableHMM(NumericHMM):
         self._models, self._is_finite = (model, fixed), model.is_finite
         self._short_length = min(short.LONGEST, self._chunk_length)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._models  # What was prepared for the gradient holds balls, which do not pickle.
+
     @cached_property
     def symbols(self) -> tuple[str, ...]:
         """The coordinates of the gradient, in order."""

@@ -60,11 +60,15 @@ class Recorder:
 
     def slope(self, value: int, by: int) -> int:
         """The derivative by an input."""
-        if by not in self._sources[value]:
-            return self.zero
-        if (value, by) not in self._slopes:
-            self._slopes[value, by] = self.one if value == by else self._chain_rule(value, by)
-        return self._slopes[value, by]
+        pending, missing = [value], set()  # No recursion, since a long sum is a deep chain.
+        while pending:
+            each = pending.pop()
+            if by in self._sources[each] and (each, by) not in self._slopes and each not in missing:
+                missing.add(each)
+                pending += self._instructions[each][1:] if each != by else ()
+        for each in sorted(missing):
+            self._slopes[each, by] = self.one if each == by else self._chain_rule(each, by)
+        return self._slopes.get((value, by), self.zero)
 
     def slopes(self, value: int, count: int) -> Iterator[tuple[int, int]]:
         """The derivatives by the first `count` inputs that are not plainly zero, each after its input."""

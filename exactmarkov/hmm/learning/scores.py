@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from exactmarkov.domains.arithmetic import Balls
+from exactmarkov.domains.arithmetic import Balls, balls
 from exactmarkov.domains.elementary import call
 from exactmarkov.domains.functions import Scalar, substitute
 from exactmarkov.errors import Undefined
@@ -137,10 +137,8 @@ class _Density(Score):
             y = fmpq(*value.as_integer_ratio())
             if (low is None or y >= low) and (high is None or y <= high):
                 for i, slope in enumerate(accurate(partial(self._relative_slopes, y))):
-                    if shares[1, t, i] > -math.inf:
-                        share = arb(shares[0, t, i]) * arb(2) ** int(shares[1, t, i])
-                        for k, ball in slope.items():
-                            totals[k] += float(share * ball)
+                    for k, ball in slope.items():
+                        totals[k] += _ball_times(ball, *shares[:, t, i])
 
     def _relative_slopes(self, y: fmpq, arithmetic: Balls) -> list[Slope]:
         at: dict[str, Scalar] = {OBSERVATION: y}
@@ -174,6 +172,11 @@ def _or_zero(logs: Floats) -> Floats:
 def _times(wide: Floats, logs: Floats) -> Floats:
     factors = exponentials(np.ascontiguousarray(logs))
     return np.array([wide[0] * factors[0], wide[1] + factors[1]])
+
+
+def _ball_times(ball: arb, fraction: float, exponent: float) -> float:
+    with balls(64):
+        return float(ball * arb(fraction) * arb(2) ** int(exponent)) if exponent > -math.inf else 0.0
 
 
 def _plain(wide: Floats) -> Floats:

@@ -48,6 +48,7 @@ def test_names_and_several_sequences():
     assert gradient.dtype == np.float64
     assert gradient["z"] == gradient[2] == pickle.loads(pickle.dumps(gradient))["z"]
     assert gradient.tolist() == close((fast.gradient([0, 3]) + fast.gradient([1])).tolist())
+    assert pickle.loads(pickle.dumps(fast)).gradient([1]).tolist() == fast.gradient([1]).tolist()
     with pytest.raises(em.InvalidInput, match="unknown symbol"):
         gradient["c"]
 
@@ -100,6 +101,14 @@ def test_probabilities_that_are_zero_at_the_point(emissions, weights):
 
     fast = em.HMM(CLOSED, emissions, [0.5, 0.5], parameters=["0 <= u < 1"]).numeric("a=0, b=.25, u=0")
     assert fast.gradient(data).tolist() == close(path_sums.gradient(reference, [0, 0.25, 0]))
+
+
+def test_a_huge_derivative_is_given_until_it_overflows():
+    """With a = 0, ∂l/∂a is the ratio of the two densities of the second observation, less 1."""
+    fast = em.HMM(CLOSED, em.Gaussian([0, 30], [1, 1]), 0).numeric("a=0, b=.5")
+    assert fast.gradient([0, 30])["a"] == close(float(normal(30, 30, 1) / normal(30, 0, 1)))
+    with pytest.raises(em.LimitExceeded, match="too large"):
+        fast.gradient(np.array([0.0, 60.0]))
 
 
 def test_many_states_and_chunks_against_a_complex_step():

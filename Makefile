@@ -20,6 +20,7 @@ benchmarks: .venv/installed-benchmarks
 	$(BIN)/python -m benchmarks.chains
 	$(BIN)/python -m benchmarks.hmm_floats
 	$(BIN)/python -m benchmarks.hmm_digits
+	$(BIN)/python -m benchmarks.hmm_learning
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

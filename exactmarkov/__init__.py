@@ -16,6 +16,7 @@ from exactmarkov.verdict import Verdict
 if TYPE_CHECKING:
     from exactmarkov.api.callables import check_analytic
     from exactmarkov.api.hmm import HMM
+    from exactmarkov.api.learning import RecursiveML
     from exactmarkov.hmm.emissions.densities import Density, Exponential, Mixture, Poisson
     from exactmarkov.hmm.emissions.gaussian import Gaussian
 
@@ -39,6 +40,7 @@ __all__ = [
     "Matrix",
     "Mixture",
     "Poisson",
+    "RecursiveML",
     "Undecided",
     "Undefined",
     "Vector",
@@ -53,6 +55,7 @@ __all__ = [
 _LATE = {
     "check_analytic": "api.callables",
     "HMM": "api.hmm",
+    "RecursiveML": "api.learning",
     "Density": "hmm.emissions.densities",
     "Exponential": "hmm.emissions.densities",
     "Mixture": "hmm.emissions.densities",

@@ -19,7 +19,7 @@ from exactmarkov.hmm import derivatives, equations, evaluation, recursions
 from exactmarkov.hmm.analytic import roots, verdicts
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.observations import read_sequences
-from exactmarkov.hmm.points import at_point, centre_of, radii_of
+from exactmarkov.hmm.points import at_point, centre_of, radii_of, require_coordinates
 from exactmarkov.reading.sympy_input import symbol_name
 from exactmarkov.states import States
 from exactmarkov.values import Matrix, Vector
@@ -98,6 +98,7 @@ class AnalyticityAsks:
         model, sequences, places = self._hidden, self._sequences(observations), arguments.digits(digits)
         if not model.symbols:
             raise InvalidInput("the model has no symbols to differentiate by; write the entries of interest as symbols")
+        require_coordinates(model)
         names = States(sorted(model.symbols))
         if at is None and places is None and model.is_finite:
             return names, tuple(derivatives.as_formulas(model, sequences, order)), model.generic_region

@@ -11,6 +11,7 @@ from exactmarkov.api.analyticity import AnalyticityAsks
 from exactmarkov.api.asymptotics import AsymptoticAsks
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.inference import InferenceAsks
+from exactmarkov.api.learning import LearningAsks
 from exactmarkov.asks import ask, asks_of, find_ask
 from exactmarkov.chains.estimation import proportions
 from exactmarkov.domains.region import Exclusion
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 PARTS = ("initial", "matrix", "emissions")
 
 
-class HMM(AsymptoticAsks, AnalyticityAsks, InferenceAsks):
+class HMM(LearningAsks, AsymptoticAsks, AnalyticityAsks, InferenceAsks):
     """A hidden Markov model, held exactly.
 
     Args:
@@ -150,14 +151,14 @@ class HMM(AsymptoticAsks, AnalyticityAsks, InferenceAsks):
         return hmm.substitute(values) if values and at is not None else hmm
 
     def numeric(self, at: Any = None) -> Any:
-        """The model in float64: fast, and safe from underflow. At complex values it is in complex128."""
+        """The model in float64, fast and safe from underflow, with a `gradient`. At complex values, in complex128."""
         if (model := self._anywhere(at)).complex_point:
             from exactmarkov.hmm.complex_floats import ComplexNumericHMM
 
             return ComplexNumericHMM(model)
-        from exactmarkov.hmm.numeric import numeric
+        from exactmarkov.hmm.learning.gradient import DifferentiableHMM
 
-        return numeric(self._at(at))
+        return DifferentiableHMM(self._hidden, model)
 
     def evaluate(
         self, ask: str, observations: Any, arithmetic: str = "mpmath", digits: int = 30, at: Any = None

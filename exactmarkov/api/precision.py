@@ -6,8 +6,9 @@ from typing import Any
 from exactmarkov.api.inference import single_sequence
 from exactmarkov.domains.arithmetic import Analytic, Multiprecision
 from exactmarkov.domains.reals import bits_for
-from exactmarkov.errors import unknown
+from exactmarkov.errors import Undefined, unknown
 from exactmarkov.hmm import evaluation, recursions, viterbi
+from exactmarkov.hmm.branch import turns_between
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.observations import read_sequences
 
@@ -45,9 +46,12 @@ def evaluate(model: HiddenModel, name: str, observations: Any, kind: str, digits
         if not model.complex_point:
             return arithmetic.function("log")(value)
         log = arithmetic.function("log")(value) if kind == "mpmath" else evaluation.any_log(value)
-        return log + arithmetic.pi * 2j * evaluation.turns_to_add(model, likelihood, complex(log).imag)
+        return log + arithmetic.pi * 2j * turns_between(evaluation.phase_of(model, likelihood), float(log.imag))
 
     if kind == "mpmath":
-        return run(Multiprecision(bits_for(digits), model.complex_point))
+        try:
+            return run(Multiprecision(bits_for(digits), model.complex_point))
+        except ZeroDivisionError:
+            raise Undefined("a formula of the model has a pole at these values") from None
     with evaluation.balls_for(model, bits_for(digits)) as arithmetic:
         return run(arithmetic)

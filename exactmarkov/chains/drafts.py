@@ -89,10 +89,15 @@ def from_transitions(transitions: Any, states: Any, parameters: Any) -> Draft:
 def assignments(given: Any) -> dict[str, Any]:
     """Unread values by symbol name, from a mapping or from text such as "p = 1/2, q = 1/3"."""
     if isinstance(given, str):
-        given = dict(part.partition("=")[::2] for part in given.strip("{} ").split(","))
-    if not isinstance(given, Mapping):
+        pairs = [part.partition("=")[::2] for part in given.strip("{} ").split(",")]
+    elif isinstance(given, Mapping):
+        pairs = list(given.items())
+    else:
         raise InvalidInput(f"{quoted(given)} gives no values; write them like {{p = '1/2'}}")
-    return {symbol_name(name): cell for name, cell in given.items()}
+    values = {symbol_name(name): cell for name, cell in pairs}
+    if len(values) < len(pairs):
+        raise InvalidInput("a symbol is given twice; give each one value")
+    return values
 
 
 def substituted(model: Model, at: Any, others: frozenset[str] = frozenset()) -> Model:

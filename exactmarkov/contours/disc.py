@@ -91,7 +91,9 @@ class Disc:
         try:
             with mpmath.workprec(mpmath.mp.prec):  # The function may set a precision of its own.
                 result = self._call(point)
-        except (ZeroDivisionError, Undefined):
+        except Undefined as error:
+            raise NoValue("fails", point, f"has no value ({error})") from None
+        except ZeroDivisionError:
             raise NoValue("fails", point, "divides by zero") from None
         except OverflowError:
             raise NoValue("undecided", point, "overflows") from None

@@ -10,23 +10,26 @@ from exactmarkov.domains.arithmetic import Analytic, Number, Numbers
 
 
 class Dual:
-    __slots__ = ("slopes", "value")
+    __slots__ = ("slopes", "value", "varies")
 
-    def __init__(self, value: Number, slopes: Numbers) -> None:
-        self.value, self.slopes = value, slopes
+    def __init__(self, value: Number, slopes: Numbers, varies: bool) -> None:
+        """A number that does not vary is constant by its formula. Slopes may vanish at one point without that."""
+        self.value, self.slopes, self.varies = value, slopes, varies
 
     def through(self, value: Number, derivative: Number) -> Dual:
         """The chain rule, for a function with that value and derivative here."""
-        return Dual(value, [derivative * slope for slope in self.slopes])
+        return Dual(value, [derivative * slope for slope in self.slopes], self.varies)
 
     def __add__(self, other: Dual) -> Dual:
-        return Dual(self.value + other.value, [a + b for a, b in zip(self.slopes, other.slopes, strict=True)])
+        slopes = [a + b for a, b in zip(self.slopes, other.slopes, strict=True)]
+        return Dual(self.value + other.value, slopes, self.varies or other.varies)
 
     def __mul__(self, other: Dual | int) -> Dual:
         if isinstance(other, int):
             return self.through(self.value * other, other)
         pairs = zip(self.slopes, other.slopes, strict=True)
-        return Dual(self.value * other.value, [a * other.value + self.value * b for a, b in pairs])
+        slopes = [a * other.value + self.value * b for a, b in pairs]
+        return Dual(self.value * other.value, slopes, self.varies or other.varies)
 
     __rmul__ = __mul__
 
@@ -53,18 +56,18 @@ class Duals(Analytic):
     def __init__(self, base: Analytic) -> None:
         self.base, size = base, len(base.point)
         self._still = [base.zero] * size
-        self.zero, self.one = Dual(base.zero, self._still), Dual(base.one, self._still)
+        self.zero, self.one = Dual(base.zero, self._still, False), Dual(base.one, self._still, False)
         self.point = {
-            name: Dual(value, [base.one if other == name else base.zero for other in base.point])
+            name: Dual(value, [base.one if other == name else base.zero for other in base.point], True)
             for name, value in base.point.items()
         }
 
     def rational(self, value: fmpq) -> Number:
-        return Dual(self.base.rational(value), self._still)
+        return Dual(self.base.rational(value), self._still, False)
 
     @property
     def pi(self) -> Number:
-        return Dual(self.base.pi, self._still)
+        return Dual(self.base.pi, self._still, False)
 
     def is_zero(self, value: Number) -> bool:
         return self.base.is_zero(value.value)
@@ -85,14 +88,8 @@ class Duals(Analytic):
 
         def apply(number: Dual) -> Dual:
             value = of(name)(number.value)
-            if self._is_constant(number):  # As abs(y) at 0, and the factorial of an observation, have to be.
-                return Dual(value, self._still)
+            if not number.varies:  # As abs(y) at 0, and the factorial of an observation, have to be.
+                return Dual(value, self._still, False)
             return number.through(value, derivatives[name](number.value, value))
 
         return apply
-
-    def _is_constant(self, number: Dual) -> bool:
-        base = self.base
-        return all(
-            base.is_zero(slope) and (not isinstance(base, Duals) or base._is_constant(slope)) for slope in number.slopes
-        )

@@ -55,7 +55,7 @@ class Real:
                 return ball
             if self.may_vanish and ball.contains(0) and ball.rad() < arb(2) ** -1000:
                 return arb(0)
-        raise Undecided(f"no digit of this value could be guaranteed with {limits.EXTRA_BITS:,} extra bits")
+        raise Undecided(f"even {limits.EXTRA_BITS:,} extra bits guarantee no digit, so the value may not exist here")
 
     def to_text(self, digits: int | None = None) -> str:
         """The value correctly rounded. One that seems to be exactly halfway may be rounded either way."""

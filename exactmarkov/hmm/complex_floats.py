@@ -1,24 +1,25 @@
 """The log-likelihood and filter at complex parameters, in complex128.
 
 The recursion runs on logarithms, each state shifted by its own largest term, so nothing underflows. The model's
-entries and densities are evaluated in balls and then rounded. This is for checking, and is not fast.
+entries and densities are evaluated in balls and then rounded, and balls find the branch.
+This is for checking, and is not fast.
 """
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
-from flint import fmpq
 from numpy.typing import NDArray
 
 from exactmarkov.domains.arithmetic import Numbers, complex_balls
 from exactmarkov.domains.reals import bits_for
 from exactmarkov.errors import InvalidInput
-from exactmarkov.hmm.branch import whole_turns
-from exactmarkov.hmm.evaluation import require_values
+from exactmarkov.hmm.branch import turns_between
+from exactmarkov.hmm.evaluation import phase_of, require_values
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.observations import read_sequences
-from exactmarkov.hmm.recursions import impossible, trellis_of
+from exactmarkov.hmm.recursions import impossible, joint_likelihood, trellis_of
 
 Complexes = NDArray[np.complex128]
 
@@ -32,25 +33,25 @@ class ComplexNumericHMM:
         """On the branch continued from the real axis. Several sequences add."""
         sequences = list(filter(None, read_sequences(observations, self._model.emissions, binary=True)))
 
-        def log_at(part: fmpq) -> complex:
-            return sum((complex(_log_sum(self._log_alphas(sequence, part)[-1])) for sequence in sequences), 0j)
-
-        log = log_at(fmpq(1))
-        return log if log.real == -math.inf else log + math.tau * 1j * whole_turns(log_at)
+        log = sum((complex(_log_sum(self._log_alphas(sequence)[-1])) for sequence in sequences), 0j)
+        if log.real == -math.inf or not sequences:
+            return log
+        phase = phase_of(self._model, partial(joint_likelihood, self._model, sequences=sequences))
+        return log + math.tau * 1j * turns_between(phase, log.imag)
 
     def filter(self, observations: Any) -> Complexes:
         """α divided by its sum, as [t][state]."""
         sequence, *others = read_sequences(observations, self._model.emissions, binary=True)
         if others or not sequence:
             raise InvalidInput("observations: give one sequence, with at least one observation")
-        logs = self._log_alphas(sequence, fmpq(1))
+        logs = self._log_alphas(sequence)
         totals = _log_sum(logs.T)
         if not np.isfinite(totals).all():
             raise impossible("filter")
         return np.asarray(np.exp(logs - totals[:, np.newaxis]))
 
-    def _log_alphas(self, sequence: list[Any], part: fmpq) -> Complexes:
-        with complex_balls(bits_for(30), self._model.complex_point, part) as arithmetic:
+    def _log_alphas(self, sequence: list[Any]) -> Complexes:
+        with complex_balls(bits_for(30), self._model.complex_point) as arithmetic:
             trellis = trellis_of(self._model, arithmetic, sequence)
             distinct = {id(row): row for row in trellis.weights}
             by_row = {key: _logs(row) for key, row in distinct.items()}

@@ -24,7 +24,7 @@ from exactmarkov.domains.functions import ZERO, Scalar
 from exactmarkov.domains.reals import USUAL_DIGITS, Complex, Real, bits_for, log_of, rising_precisions
 from exactmarkov.domains.scalars import Entry, Special
 from exactmarkov.errors import InvalidInput, Undecided, Undefined, listed
-from exactmarkov.hmm.branch import whole_turns
+from exactmarkov.hmm import branch
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.recursions import lifted
 
@@ -115,39 +115,32 @@ def any_log(ball: Any) -> Any:
     return (-ball).log() + acb.pi() * 1j if ball.real < 0 else ball.log()
 
 
-def turns_to_add(model: HiddenModel, compute: Callable[[Arithmetic], Number], phase: float) -> int:
-    """The multiple of 2πi that takes a logarithm with this phase to the branch continued from the real axis."""
+def phase_of(model: HiddenModel, compute: Callable[[Arithmetic], Number]) -> arb:
+    """The imaginary part of the logarithm, on the branch continued from the real axis."""
 
-    def log_at(part: fmpq) -> complex:
-        for bits in rising_precisions(15):
+    def log_at(part: fmpq) -> acb:
+        for bits in rising_precisions(branch.ACCURACY // 3):
             with complex_balls(bits, model.complex_point, part) as arithmetic:
                 ball = compute(arithmetic)
                 if ball.is_zero():
                     break
-                if ball.is_finite() and ball.rel_accuracy_bits() > 55:
-                    log = complex(any_log(ball))
-                    return log if part != 1 else complex(log.real, phase)
-        raise Undefined("the line from the real axis to these values meets a zero or a pole of the likelihood")
+                log: acb = any_log(ball)
+                if log.is_finite() and log.rad() < arb(2) ** -branch.ACCURACY:
+                    return log
+        raise Undefined(branch.ON_THE_WAY)
 
-    return whole_turns(log_at)
+    return branch.continued_phase(log_at, max(abs(imaginary) for _, imaginary in model.complex_point.values()))
 
 
 def _continued(
     model: HiddenModel, compute: Callable[[Arithmetic], Number], probability: Callable[[int], Numbers], digits: int
 ) -> Complex:
-    def some_log(bits: int) -> Any:
-        with balls(bits):
-            return any_log(probability(bits)[0])
-
-    phase = next((float(log.imag) for log in map(some_log, rising_precisions(digits)) if log.imag.rad() < 1e-12), None)
-    if phase is None:
-        raise Undefined("the likelihood seems to have a zero or a pole at these values")
-    target = phase + math.tau * turns_to_add(model, compute, phase)
+    phase = phase_of(model, compute)
 
     def enclose(bits: int) -> Any:
-        log = some_log(bits)
         with balls(bits):
-            return log + acb.pi() * 2j * round((target - float(log.imag)) / math.tau) if log.is_finite() else log
+            log = any_log(probability(bits)[0])
+            return log + acb.pi() * 2j * branch.turns_between(phase, log.imag) if log.is_finite() else log
 
     return Complex(enclose, digits)
 

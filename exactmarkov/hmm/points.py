@@ -23,21 +23,37 @@ def at_point(model: HiddenModel, at: Any) -> HiddenModel:
     real, point = {}, {}
     for name, cell in assignments(at).items():
         with located(name):
-            parts = _complex_parts(cell, frozenset("iI") - model.symbols)
+            parts = _complex_parts(cell, frozenset("iIj") - model.symbols)
         if parts is None:
             real[name] = cell
         elif name in model.symbols:
             point[name] = parts
         else:
             raise unknown("symbol", name, sorted(model.symbols))
-    return replace(model.substituted(real) if real else model, complex_point=point)
+    there = model.substituted(real) if real else model
+    if point:
+        require_coordinates(there)
+        if tied := sorted(point.keys() & there.chain.region.definitions.keys()):
+            raise InvalidInput(f"{tied[0]} follows from the other values by an equation; leave one of them out")
+    return replace(there, complex_point=point)
+
+
+def require_coordinates(model: HiddenModel) -> None:
+    """The symbols must be free to move one at a time."""
+    for condition in model.chain.region.conditions:
+        if condition.relation == "=":
+            raise InvalidInput(f"the symbols are tied by {condition}; write the model in symbols that vary freely")
 
 
 def centre_of(model: HiddenModel, at: Any) -> dict[str, Scalar]:
     """An allowed real value for each symbol, in the order of their names."""
     with located("at"):
-        there = model if at is None else model.substituted(at)
+        there = model if at is None else at_point(model, at)
+    if there.complex_point:
+        raise InvalidInput("at: the centre must be real")
+    require_coordinates(model)
     require_values(there)
+    _ = there.initial  # A stationary start may not be unique there.
     centre = {name: there.chain.region.reduce(symbol(name)) for name in sorted(model.symbols)}
     for name, value in centre.items():
         if isinstance(value, RationalFunction) and value.symbols:

@@ -220,3 +220,40 @@ def test_numerical_checks_of_our_own_likelihood():
     assert hmm.check_analytic(WORD, "0.22", CENTRE, "eps").status == "fails"
     assert not em.check_analytic(lambda z: hmm.log_likelihood(WORD, at=CENTRE | {"eps": z}), "0.1", "0.22")
     assert model_g().check_analytic(G_DATA, {"m0": "0.2"}, G_POINT)
+
+
+def coin(entry, **options):
+    return em.HMM(em.Chain("[1]"), [[entry, f"1 - ({entry})"]], [1], **options)
+
+
+def test_branches_far_from_the_real_axis():
+    log_sigma = em.HMM(em.Chain("[1]"), em.Gaussian([0], ["exp(t)"]), [1])
+    assert complex(log_sigma.log_likelihood([0], at="t=2j")) == pytest.approx(-math.log(math.tau) / 2 - 2j)
+    periodic = coin("exp(t)/(1+exp(t))")
+    for imaginary in (6, 6.28, 6.4, 12.57):
+        t = complex(-0.05, imaginary)
+        assert complex(periodic.log_likelihood("0 1", at={"t": t})) == pytest.approx(t - 2 * np.log(1 + np.exp(t)))
+    outlier = em.HMM(em.Chain("[1]"), em.Gaussian(["m"], [1]), [1])
+    assert float(outlier.log_likelihood([10**9], at={"m": "i"}).imag) == 1e9
+
+
+def test_a_kink_has_no_derivative():
+    with pytest.raises(em.Undecided, match="may not exist"):
+        coin("1/4 + sqrt(a^2)", parameters="-1/4 < a < 1/4").gradient("0", at="a=0")["a"]
+
+
+def test_symbols_must_be_free_to_move():
+    def hmm(matrix, equation):
+        return em.HMM(
+            em.Chain(matrix, convention="rows", parameters=[equation, "a>0", "b>0"]), "[.9 .1; .1 .9]", [1, 0]
+        )
+
+    with pytest.raises(em.InvalidInput, match="by an equation"):
+        hmm("[a b; b a]", "a + b = 1").likelihood("0 1", at="a=.3+i, b=.2")
+    with pytest.raises(em.InvalidInput, match="vary freely"):
+        hmm("[a^2 b^2; b^2 a^2]", "a^2 + b^2 = 1").gradient("0 1", at="a=3/5, b=4/5")
+    with pytest.raises(em.InvalidInput, match="twice"):
+        coin("a").likelihood("0", at="a=1/2, a=1/3")
+    split = em.HMM(em.Chain("[1-a a; a 1-a]", parameters="0 <= a <= 1"), "[.9 .1; .1 .9]", "stationary")
+    with pytest.raises(em.InvalidInput, match="no one stationary start"):
+        split.is_analytic("0 1", at="a=0", radius="1/100")

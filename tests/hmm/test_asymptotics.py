@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactmarkov as em
-from exactmarkov.hmm.asymptotics import progress
+from exactmarkov import progress
 
 
 def hmm(matrix, emissions, initial=0, **options):

@@ -126,6 +126,6 @@ def _known(ball: acb) -> Complex:
 
 
 def _short(value: fmpq) -> fmpq:
-    """Four significant digits of it."""
-    unit = fmpq(10) ** (math.floor(math.log10(float(value))) - 3)
+    """Four or five significant digits of it."""
+    unit = fmpq(10) ** (len(str(value.numerator)) - len(str(value.denominator)) - 4)
     return (value / unit).floor() * unit

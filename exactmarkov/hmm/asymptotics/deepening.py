@@ -10,7 +10,7 @@ from exactmarkov import limits
 from exactmarkov.domains.enclosures import Enclosure
 from exactmarkov.errors import LimitExceeded
 from exactmarkov.hmm.asymptotics.bounds import Bounds, Ends
-from exactmarkov.hmm.asymptotics.progress import progress
+from exactmarkov.progress import progress
 
 # With neither a depth nor a width, the work stops at whichever of these comes first.
 _USUAL_WIDTH, _USUAL_SIZE = Fraction(1, 10**15), 200_000

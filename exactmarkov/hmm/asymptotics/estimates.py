@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from exactmarkov import graph
 from exactmarkov.errors import InvalidInput, located
-from exactmarkov.hmm.asymptotics.progress import progress
 from exactmarkov.hmm.asymptotics.truth import long_run_law
 from exactmarkov.hmm.emissions.base import Emissions
 from exactmarkov.hmm.emissions.densities import Density, Mixture, Poisson
+from exactmarkov.hmm.floats.model import NumericHMM
 from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.numeric import numeric
+from exactmarkov.hmm.numeric import float_parts
 from exactmarkov.hmm.sampling import sample
+from exactmarkov.progress import progress
 
 RUNS = 50
 
@@ -39,7 +40,7 @@ def log_likelihood_rate(candidate: HiddenModel, truth: HiddenModel, length: int,
         candidate = truth = settled
     elif _forgets_its_start(candidate):
         truth = settled
-    fast, steps = numeric(candidate), length // RUNS
+    fast, steps = NumericHMM(*float_parts(candidate)), length // RUNS
     warm_up, rates = steps // 10 + 1, []
     with progress() as show:
         for run in range(RUNS):

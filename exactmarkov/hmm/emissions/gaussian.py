@@ -10,7 +10,7 @@ from flint import fmpq
 
 from exactmarkov.domains.arithmetic import Analytic, Number, Numbers
 from exactmarkov.domains.conditions import Condition
-from exactmarkov.domains.functions import ZERO, Scalar
+from exactmarkov.domains.functions import ONE, ZERO, Scalar
 from exactmarkov.errors import InvalidInput, located
 from exactmarkov.hmm.emissions.base import (
     Continuous,
@@ -76,7 +76,10 @@ class Gaussian(Continuous):
             return 1 / arithmetic.function("sqrt")(2 * arithmetic.pi * lift(variance))
 
         if self.covariances is None:
-            states = [(lift(m), lift(-1 / (2 * v)), peak(v)) for m, v in zip(self.means, self.spreads, strict=True)]
+            # From sigma itself if there is one: the principal root of a complex σ² may be -σ.
+            heights = [peak(ONE) / lift(sigma) for sigma in self.sigmas] if self.sigmas else map(peak, self.variances)
+            slopes = (lift(-1 / (2 * variance)) for variance in self.spreads)
+            states = list(zip(map(lift, self.means), slopes, heights, strict=True))
 
             def weigh(observation: fmpq) -> Numbers:
                 y = arithmetic.rational(observation)

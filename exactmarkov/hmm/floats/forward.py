@@ -22,7 +22,7 @@ FLOOR = 2.0**-400
 _SPARSE = 64  # With under one entry in this many non-zero, the wide sums alone are faster than the plain product.
 
 # The rows of a pass's state. A wide vector takes two. The first entry of the last is the common scale's exponent.
-_PREDICTED, _JOINT, _PLAIN, _SCALE = 0, 2, 4, 5
+PREDICTED, JOINT, PLAIN, _SCALE = 0, 2, 4, 5
 
 # What a pass does at each step t to its trail, two arrays [t][state] of fractions and exponents.
 KEEP_NOTHING = 0
@@ -55,7 +55,7 @@ class Transitions(NamedTuple):
 def starting_state(initial: Weights) -> Floats:
     size = len(initial.values)
     state = np.zeros((_SCALE + 1, padded(size)))
-    state[_PREDICTED : _PREDICTED + 2, :size] = widened(initial)
+    state[PREDICTED : PREDICTED + 2, :size] = widened(initial)
     return state
 
 
@@ -85,20 +85,20 @@ def advance(
     for step in range(len(rows)):
         t = len(rows) - 1 - step if task == WEIGH_BACKWARDS else step
         if step or not is_start:
-            _predict(panels, starts, sources, entries, state, size, step, unrolled)
+            predict(panels, starts, sources, entries, state, size, step, unrolled)
         row = rows[t]
         for i in range(size):
-            state[_JOINT, i] = state[_PREDICTED, i] * emissions[0, row, i]
-            state[_JOINT + 1, i] = state[_PREDICTED + 1, i] + emissions[1, row, i]
-        if not _flatten(state, size) and not _rescale(state, size):
+            state[JOINT, i] = state[PREDICTED, i] * emissions[0, row, i]
+            state[JOINT + 1, i] = state[PREDICTED + 1, i] + emissions[1, row, i]
+        if not flatten(state, size) and not rescale(state, size):
             return -math.inf
         if task != KEEP_NOTHING:
             _record(state, size, task, fractions[offset + t], exponents[offset + t])
-    return _log_likelihood(state, size)
+    return log_of_total(state, size)
 
 
 @inlined
-def _predict(
+def predict(
     panels: Floats,
     starts: Indices,
     sources: Indices,
@@ -108,17 +108,17 @@ def _predict(
     step: int,
     unrolled: Unrolled,
 ) -> None:
-    sum_product(state[_PLAIN], panels, state[_PREDICTED], step, unrolled)
+    sum_product(state[PLAIN], panels, state[PREDICTED], step, unrolled)
     is_sparse = is_any_small = len(panels) == 0
     for j in range(size):
-        state[_PREDICTED + 1, j] = 0.0
-        is_any_small |= bool(state[_PREDICTED, j] < FLOOR)
+        state[PREDICTED + 1, j] = 0.0
+        is_any_small |= bool(state[PREDICTED, j] < FLOOR)
     if is_any_small:
-        reduce_all(state[_JOINT], state[_JOINT + 1], size)
+        reduce_all(state[JOINT], state[JOINT + 1], size)
         for j in range(size):
-            if is_sparse or state[_PREDICTED, j] < FLOOR:
+            if is_sparse or state[PREDICTED, j] < FLOOR:
                 column = _wide_sum(state, sources, entries, starts[j], starts[j + 1])
-                state[_PREDICTED, j], state[_PREDICTED + 1, j] = column
+                state[PREDICTED, j], state[PREDICTED + 1, j] = column
 
 
 @inlined
@@ -126,59 +126,59 @@ def _wide_sum(state: Floats, sources: Indices, entries: Floats, start: int, stop
     """One prediction, summed on the scale of its own largest term."""
     top = -math.inf
     for k in range(start, stop):
-        top = max(top, state[_JOINT + 1, sources[k]] + entries[1, k])
+        top = max(top, state[JOINT + 1, sources[k]] + entries[1, k])
     if top == -math.inf:
         return 1.0, top
     total = 0.0
     for k in range(start, stop):
         i = sources[k]
-        total += state[_JOINT, i] * entries[0, k] * power_of_two(state[_JOINT + 1, i] + entries[1, k] - top)
+        total += state[JOINT, i] * entries[0, k] * power_of_two(state[JOINT + 1, i] + entries[1, k] - top)
     return total, top
 
 
 @inlined
-def _flatten(state: Floats, size: int) -> bool:
+def flatten(state: Floats, size: int) -> bool:
     """Write the joint vector in plain doubles, and say whether it is in range."""
     reaches_low = passes_high = False
     for i in range(size):
-        plain = state[_JOINT, i] * power_of_two(state[_JOINT + 1, i])
-        state[_PLAIN, i] = plain
+        plain = state[JOINT, i] * power_of_two(state[JOINT + 1, i])
+        state[PLAIN, i] = plain
         reaches_low |= plain >= LOW
         passes_high |= plain > HIGH
     return reaches_low and not passes_high
 
 
 @inlined
-def _rescale(state: Floats, size: int) -> bool:
+def rescale(state: Floats, size: int) -> bool:
     """Move the common scale to the largest entry of the joint vector. False if every entry is zero."""
-    top = reduce_all(state[_JOINT], state[_JOINT + 1], size)
+    top = reduce_all(state[JOINT], state[JOINT + 1], size)
     if top == -math.inf:
         return False
     state[_SCALE, 0] += top
     for i in range(size):
-        state[_JOINT + 1, i] -= top
-    return _flatten(state, size)
+        state[JOINT + 1, i] -= top
+    return flatten(state, size)
 
 
 @inlined
 def _record(state: Floats, size: int, task: int, fractions: Floats, exponents: Floats) -> None:
     if task == KEEP_LOG_LIKELIHOOD:
-        fractions[0] = _log_likelihood(state, size)
+        fractions[0] = log_of_total(state, size)
     elif task == KEEP_JOINT:
         for i in range(size):
-            fractions[i] = state[_JOINT, i]
-            exponents[i] = state[_JOINT + 1, i]
+            fractions[i] = state[JOINT, i]
+            exponents[i] = state[JOINT + 1, i]
     else:
         for i in range(size):
-            fractions[i] *= state[_PREDICTED, i]
-            exponents[i] += state[_PREDICTED + 1, i]
+            fractions[i] *= state[PREDICTED, i]
+            exponents[i] += state[PREDICTED + 1, i]
 
 
 @inlined
-def _log_likelihood(state: Floats, size: int) -> float:
+def log_of_total(state: Floats, size: int) -> float:
     total = 0.0
     for i in range(size):
-        total += state[_PLAIN, i]
+        total += state[PLAIN, i]
     fraction, exponent = reduced(total, state[_SCALE, 0])
     return math.log(fraction) + exponent * LOG_2
 

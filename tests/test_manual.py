@@ -11,15 +11,15 @@ from exactmarkov.problems.kinds import every_ask
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
-SESSIONS = [
-    session.split("\n", 1)
+TRANSCRIPTS = [
+    transcript.split("\n", 1)
     for page in PAGES.values()
     for block in re.findall(r"```console\n(.*?)```", page, re.DOTALL)
-    for session in block.split("$ exactmarkov ")[1:]
+    for transcript in block.split("$ exactmarkov ")[1:]
 ]
 
 
-@pytest.mark.parametrize(("command", "printed"), SESSIONS, ids=[command for command, _ in SESSIONS])
+@pytest.mark.parametrize(("command", "printed"), TRANSCRIPTS, ids=[command for command, _ in TRANSCRIPTS])
 def test_commands_print_what_is_shown(run, monkeypatch, command, printed):
     monkeypatch.chdir(ROOT)
     assert run(*shlex.split(command)).out == printed

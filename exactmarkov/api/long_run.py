@@ -4,16 +4,19 @@ from dataclasses import replace
 from math import lcm
 from typing import Any
 
+from flint import fmpq
+
 from exactmarkov.api import arguments, results
 from exactmarkov.api.base import HasModel
 from exactmarkov.asks import ask, number_ask
-from exactmarkov.chains import equations, limiting, poisson, structure
+from exactmarkov.chains import equations, limiting, mixing, poisson, structure
 from exactmarkov.domains.conditions import Condition, describe
 from exactmarkov.domains.functions import ONE, ZERO, Scalar
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special
-from exactmarkov.errors import InvalidInput, Undefined, Varies, unknown
+from exactmarkov.errors import InvalidInput, Undefined, Varies, located, unknown
 from exactmarkov.linalg.solver import Row
+from exactmarkov.reading.reader import Reader
 from exactmarkov.states import Label, States
 from exactmarkov.values import Array, Matrix, Quantity, Vector
 
@@ -55,6 +58,20 @@ class LongRunAsks(HasModel):
         laws = (limiting.law_at(found, time) for time in range(length))
         entries = tuple(law.get(state, ZERO) for law in laws for state in range(len(states)))
         return Matrix((States(range(length)), states), entries, region, roles=(f"n mod {length}", "state"))
+
+    @number_ask
+    def tv_distance(self, n: int | str, start: Label = None) -> Array:
+        """Half the L1 distance from the law after n steps to π, from one start or the worst."""
+        return _number(self._distance(start).after(arguments.steps(n)), self._model.region)
+
+    @number_ask
+    def mixing_time(self, epsilon: Any, start: Label = None) -> Array:
+        """The first n at which that distance is at most epsilon; infinite if the chain never gets so near."""
+        with located("epsilon"):
+            bound = Reader(Region(), frozenset()).scalar(epsilon)
+            if not isinstance(bound, fmpq) or bound <= 0:
+                raise InvalidInput("give a positive rational number, such as 1/4")
+        return _number(self._distance(start).mixing_time(bound), self._model.region)
 
     @ask("numbers")
     def ergodic_fundamental_matrix(self) -> Matrix:
@@ -121,6 +138,10 @@ class LongRunAsks(HasModel):
                 raise InvalidInput("this depends on where the chain starts; give `start` or `initial`")
             law, region = {0: ONE}, model.region
         return list(limiting.destinations(model, law, by_phase=by_phase)), region
+
+    def _distance(self, start: Label) -> mixing.Distance:
+        model = self._model
+        return mixing.Distance(model, range(len(model)) if start is None else [arguments.state(model, start, "start")])
 
     def _estimand(self, f: Any) -> tuple[poisson.Estimand, Region]:
         values, region = arguments.vector(self._model, f, "f", self._model.generic_region, positive=False)

@@ -1,5 +1,5 @@
 from fractions import Fraction
-from math import inf
+from math import ceil, exp, inf, log, log1p
 
 import pytest
 import sympy
@@ -87,3 +87,30 @@ def test_lumping():
         chain.lump([["a", "c"], ["b"]])
     with pytest.raises(em.InvalidInput, match="exactly one block"):
         chain.lump([["a", "b"]])
+
+
+@given(
+    matrices(largest=4), st.sampled_from([Fraction(1, 4), Fraction(1, 9), Fraction(3, 5)]), st.sampled_from([None, 0])
+)
+def test_distance_and_mixing_time_agree_with_matrix_powers(matrix, epsilon, start):
+    chain = em.Chain(matrix, convention="rows")
+    assume(chain.has_unique_stationary())
+    law = list(chain.stationary_distribution())
+    distances = [
+        max(
+            sum(abs(a - b) for a, b in zip(row, law, strict=True)) / 2
+            for row in (power if start is None else power[:1])
+        )
+        for power in references.powers(matrix, 150)
+    ]
+    assert chain.tv_distance(3, start) == distances[3]
+    assume(not 0 < abs(distances[-1] - epsilon) < NEAR)
+    assert chain.mixing_time(epsilon, start) == next((n for n, d in enumerate(distances) if d <= epsilon), inf)
+
+
+def test_slow_mixing_ties_and_very_late_distances():
+    # From either state of [1-a a; a 1-a] the distance is (1 - 2a)^n / 2.
+    assert em.Chain("[3/4 1/4; 1/4 3/4]").mixing_time("1/64") == 5
+    slow = em.Chain("[1-1e-7 1e-7; 1e-7 1-1e-7]")
+    assert slow.mixing_time("1/4") == ceil(log(1 / 2) / log1p(-2e-7))
+    assert float(slow.tv_distance(10**9)) == pytest.approx(exp(10**9 * log1p(-2e-7)) / 2, rel=1e-12, abs=0)

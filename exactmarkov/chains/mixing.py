@@ -1,0 +1,92 @@
+"""Total-variation distance to the stationary law, and the first time that it is small.
+
+The distance never increases. Comparisons are made in balls, on powers of P - 1π, whose n-th is Pⁿ - 1π without the
+cancellation; rationals are used only on a tie.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+from flint import arb, arb_mat, fmpq
+
+from exactmarkov import limits
+from exactmarkov.chains import limiting, stationary, structure
+from exactmarkov.chains.model import Model
+from exactmarkov.chains.steps import step_all
+from exactmarkov.domains.arithmetic import balls
+from exactmarkov.domains.functions import ONE, ZERO
+from exactmarkov.domains.reals import Real, bits_for
+from exactmarkov.domains.scalars import Special
+from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided
+from exactmarkov.linalg.solver import Row
+
+_LONGEST_AT_THE_LIMIT = 2**12
+
+
+class Distance:
+    """From the worst of some starts, in a chain with rational entries and one stationary law."""
+
+    def __init__(self, model: Model, starts: Sequence[int]) -> None:
+        if model.formulas:
+            raise InvalidInput("this needs rational entries; give the symbols values with `at`")
+        limits.MATRIX_ENTRIES.check(len(model) ** 2, f"a power of a matrix on {len(model):,} states")
+        self._model, self._starts, self._law = model, starts, stationary.unique_law(model)
+        self._squares: dict[int, list[Any]] = {}
+
+    def after(self, steps: int) -> fmpq | Real:
+        """Exactly or, if that would be too long, by enclosures."""
+        try:
+            return self._exact(steps)
+        except LimitExceeded:
+            return Real(lambda bits: self._enclosure(steps, bits + 8 * steps.bit_length()))
+
+    def mixing_time(self, epsilon: fmpq) -> fmpq | Special:
+        # The distance's limit is the same all along the cycle of laws, and is 0 if the chain is aperiodic.
+        is_periodic = any(True for _ in structure.aperiodicity_flaws(self._model))
+        cycles = (limiting.destinations(self._model, {i: ONE}, by_phase=True) for i in self._starts if is_periodic)
+        floor = max((self._from(limiting.law_at(list(found), 0)) for found in cycles), default=ZERO)
+        if floor > epsilon:
+            return Special.INFINITE
+        low, high = -1, 0
+        while not self._is_within(high, epsilon):
+            low, high = high, 2 * high or 1
+            limits.STEPS.check(high, "the mixing time")
+            if floor == epsilon and high > _LONGEST_AT_THE_LIMIT:
+                raise Undecided("the distance tends to epsilon itself, and it is not known whether it gets there")
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (low, middle) if self._is_within(middle, epsilon) else (middle, high)
+        return fmpq(high)
+
+    def _is_within(self, steps: int, epsilon: fmpq) -> bool:
+        for bits in (bits_for(60), bits_for(600)) if steps else ():
+            ball = self._enclosure(steps, bits)
+            with balls(bits):
+                if ball < epsilon or ball > epsilon:
+                    return bool(ball < epsilon)
+        return self._exact(steps) <= epsilon
+
+    def _exact(self, steps: int) -> fmpq:
+        return max(map(self._from, step_all(self._model, [{i: ONE} for i in self._starts], steps)))
+
+    def _from(self, law: Row) -> fmpq:
+        gaps = (weight - self._law.get(j, ZERO) for j, weight in law.items())
+        return sum((gap for gap in gaps if isinstance(gap, fmpq) and gap > 0), ZERO)
+
+    def _enclosure(self, steps: int, bits: int) -> arb:
+        everyone = range(len(self._model))
+        with balls(bits):
+            if bits not in self._squares:
+                centred: Any = [
+                    [row.get(j, ZERO) - self._law.get(j, ZERO) for j in everyone] for row in self._model.all_rows
+                ]
+                self._squares[bits] = [arb_mat(centred)]
+            squares = self._squares[bits]
+            while len(squares) < steps.bit_length():
+                squares.append(squares[-1] * squares[-1])
+            rows: Any = arb_mat([[int(i == j) for j in everyone] for i in self._starts])
+            for bit in range(steps.bit_length()):
+                rows = rows * squares[bit] if steps >> bit & 1 else rows
+            worst: arb = reduce(arb.max, (sum(map(abs, row), arb(0)) for row in rows.tolist()))
+            return worst / 2

@@ -10,7 +10,7 @@ from typing import Any
 from flint import fmpq
 
 from exactmarkov.chains.model import Model
-from exactmarkov.domains.functions import ZERO, RationalFunction, Scalar, symbols_in
+from exactmarkov.domains.functions import ZERO, RationalFunction, Scalar, atoms_in, symbols_in
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, listed, located, quoted, unknown
 from exactmarkov.linalg.solver import Row, transposed
@@ -21,6 +21,7 @@ from exactmarkov.reading.sympy_input import symbol_name
 from exactmarkov.states import States
 
 CONVENTIONS = ("rows", "columns")
+PI_IS_TAKEN = "Note that pi is the constant 3.14…, so a parameter needs another name."
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,9 @@ def reader_for(parameters: Any, region: Region, *, binary: bool = False) -> Read
         texts = list(given) if is_list(given) or isinstance(given, Set) else [given]
         reader.restrict([condition for text in texts for condition in reader.conditions(text)])
         if reader.region().find() is None:
-            raise InvalidInput("no values meet all these conditions at once; loosen or remove one")
+            is_about_pi = "pi" in atoms_in(condition.value for condition in reader.region().conditions)
+            hint = f". {PI_IS_TAKEN}" if is_about_pi else "; loosen or remove one"
+            raise InvalidInput(f"no values meet all these conditions at once{hint}")
     return reader
 
 

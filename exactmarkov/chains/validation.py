@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactmarkov.chains.drafts import CONVENTIONS, Draft
+from exactmarkov.chains.drafts import CONVENTIONS, PI_IS_TAKEN, Draft
 from exactmarkov.chains.model import Model
 from exactmarkov.chains.rounding import REPAIRS, repaired
 from exactmarkov.chains.stochastic import is_stochastic, line_name, line_word, sum_flaws
-from exactmarkov.domains.functions import ONE, ZERO
+from exactmarkov.domains.functions import ONE, ZERO, atoms_in, symbols_in
 from exactmarkov.domains.scalars import as_written, brief
 from exactmarkov.errors import InvalidInput, Undecided, listed, unknown
 from exactmarkov.verdict import Verdict
@@ -65,6 +65,8 @@ def _transposed_fix(draft: Draft, model: Model, rounded: str | None) -> str | No
 
 def _fix(draft: Draft, reading: Reading, rounded: str | None) -> str:
     model, facts = reading.model, reading.verdict.facts or {}
+    if "pi" in atoms_in(facts.values()) and not symbols_in(facts.values()):
+        return PI_IS_TAKEN
     if "sum" not in facts:
         return "Add conditions to `parameters` that rule this out." if "at" in facts else "A probability is at least 0."
     if not isinstance(facts["sum"], fmpq):

@@ -77,6 +77,8 @@ def test_the_convention_is_inferred_only_when_there_is_one_reading():
         ("[.5 .3; 0 1]", {"rounded": "normalize"}, "more than rounding can explain"),
         ("[1/2 49/100; 0 1]", {"rounded": "normalize"}, "more than rounding can explain"),
         ("[.50 .26 .23; 0 1 0; 0 0 1]", {"rounded": "simplest"}, "miss 1 too"),
+        ("[1-pi pi; 0 1]", {}, "pi is the constant"),
+        ("[1-π π; 0 1]", {"parameters": "0 < π < 1"}, "pi is the constant"),
         ("[1-pq pq; p*q 1-p*q]", {}, r"write p\*q"),
         ("[1-p p; p 1-p]", {"parameters": "0 <= P <= 1"}, "spell them alike"),
         ([[sympy.Dummy("x"), sympy.Dummy("x")], [1, 0]], {}, "both called x"),

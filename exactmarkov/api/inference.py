@@ -235,8 +235,10 @@ def _ties(model: HiddenModel, sequence: list[Any], path: list[int], best: list[i
 
 
 def _for_ties(model: HiddenModel, sequence: list[Any]) -> Arithmetic:
-    if not model.is_finite and len(sequence) * len(model.chain) > _MOST_DENSITIES_FOR_TIES:
-        raise Undecided("some best paths seem to tie, and the sequence is too long to show that exactly")
+    if not model.is_finite and len(set(sequence)) * len(model.chain) > _MOST_DENSITIES_FOR_TIES:
+        raise Undecided(
+            "some best paths seem to tie, and there are too many different observations to show that exactly"
+        )
     return evaluation.exact_arithmetic(model, len(sequence))
 
 

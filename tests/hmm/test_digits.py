@@ -150,3 +150,8 @@ def test_densities_at_their_edges():
     assert hmm("1", support=[0, 1]).log_likelihood([0.5, 0.5]) == 0
     with pytest.raises(em.InvalidInput, match="undefined at the observation 0"):
         hmm("1/y").likelihood([0])
+
+
+def test_ties_between_repeated_counts_are_exact():
+    hmm, seen = em.HMM(em.Chain("[1/2 1/2; 1/2 1/2]"), em.Poisson([2, 2]), [1, 0]), [1, 3] * 80
+    assert hmm.viterbi_path(seen).is_optimal([0] + [1] * 159)

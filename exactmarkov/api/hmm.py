@@ -20,7 +20,7 @@ from exactmarkov.errors import InvalidInput, Undecided, listed, located, unknown
 from exactmarkov.hmm import baum_welch, building, evaluation
 from exactmarkov.hmm.emissions.base import Categorical
 from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.observations import read_sequences, unread_sequences
+from exactmarkov.hmm.observations import read_each, read_sequences, unread_sequences
 from exactmarkov.states import Label
 from exactmarkov.values import Matrix, Vector
 from exactmarkov.verdict import Verdict, undecided
@@ -152,7 +152,10 @@ class HMM(LearningAsks, AsymptoticAsks, AnalyticityAsks, InferenceAsks):
 
     def numeric(self, at: Any = None) -> Any:
         """The model in float64, fast and safe from underflow, with a `gradient`. At complex values, in complex128."""
-        if (model := self._anywhere(at)).complex_point:
+        return self._in_floats(self._anywhere(at))
+
+    def _in_floats(self, model: HiddenModel) -> Any:
+        if model.complex_point:
             from exactmarkov.hmm.complex_floats import ComplexNumericHMM
 
             return ComplexNumericHMM(model)
@@ -199,8 +202,7 @@ class HMM(LearningAsks, AsymptoticAsks, AnalyticityAsks, InferenceAsks):
         evaluation.require_values(model)
         with located("observations"):
             unread = unread_sequences(observations, model.emissions)
-        # A program under test sees the doubles themselves.
-        sequences = read_sequences(observations, model.emissions, binary=True)
+            sequences = read_each(unread, model.emissions, binary=True)  # A program under test sees the doubles.
         if not all(sequences):
             raise InvalidInput("observations: each sequence needs at least one observation")
         try:
@@ -208,7 +210,7 @@ class HMM(LearningAsks, AsymptoticAsks, AnalyticityAsks, InferenceAsks):
         except Undecided as error:
             return undecided(error)
         if value is None:
-            fast = self.numeric(at)
+            fast = self._in_floats(model)
             return cross_check.compare(
                 references, fast.log_likelihood(unread) if unread[1:] else fast.log_likelihood_steps(unread[0])
             )

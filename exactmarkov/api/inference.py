@@ -17,7 +17,7 @@ from exactmarkov.domains.scalars import Entry, brief
 from exactmarkov.errors import InvalidInput, Undecided, located
 from exactmarkov.hmm import equations, evaluation, recursions, viterbi
 from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.observations import read_sequences
+from exactmarkov.hmm.observations import read_sequences, single_sequence
 from exactmarkov.hmm.points import at_point
 from exactmarkov.hmm.recursions import Trellis, trellis_of
 from exactmarkov.reading.labels import sequence_in
@@ -92,7 +92,7 @@ class InferenceAsks:
     def pairwise_posterior(self, observations: Any, t: int | str, digits: Digits = None, at: Any = None) -> Matrix:
         """P(Xₜ = i, Xₜ₊₁ = j | all the observations), as a matrix from i to j."""
         model = self._at(at)
-        sequence, size = single_sequence(model, observations), len(model.chain)
+        sequence, size = single_sequence(observations, model.emissions, binary=model.binary), len(model.chain)
         times = _times(t, len(sequence) - 1)
 
         def compute(arithmetic: Arithmetic) -> Numbers:
@@ -107,7 +107,7 @@ class InferenceAsks:
     def joint_probability(self, observations: Any, path: Any, digits: Digits = None, at: Any = None) -> Array:
         """The probability of the observations together with one hidden state for each."""
         model = self._at(at)
-        sequence, states = single_sequence(model, observations), _path(model, path)
+        sequence, states = single_sequence(observations, model.emissions, binary=model.binary), _path(model, path)
         if len(states) != len(sequence):
             raise InvalidInput(f"path: it has {len(states)} states, but there are {len(sequence)} observations")
         value = _joint(model, sequence, states, arguments.digits(digits))
@@ -117,7 +117,7 @@ class InferenceAsks:
     def viterbi_path(self, observations: Any, at: Any = None) -> BestPath:
         """A most probable hidden path. Any other that ties with it is a right answer too."""
         model = self._at(at)
-        sequence = single_sequence(model, observations)
+        sequence = single_sequence(observations, model.emissions, binary=model.binary)
         (best,) = _best_paths(model, sequence, 1)
 
         def is_optimal(path: Any) -> Verdict:
@@ -138,7 +138,7 @@ class InferenceAsks:
     def viterbi_paths(self, observations: Any, at: Any = None) -> tuple[tuple[Label, ...], ...]:
         """Every most probable hidden path."""
         model = self._at(at)
-        sequence = single_sequence(model, observations)
+        sequence = single_sequence(observations, model.emissions, binary=model.binary)
         paths = _best_paths(model, sequence, limits.TIED_STATES.most // len(sequence) + 2)
         limits.TIED_STATES.check((len(paths) - 1) * len(sequence), "the list of tied paths")
         return tuple(model.chain.states.at(path).labels for path in sorted(paths))
@@ -184,13 +184,6 @@ class InferenceAsks:
         return model
 
 
-def single_sequence(model: HiddenModel, observations: Any) -> list[Any]:
-    sequence, *others = read_sequences(observations, model.emissions, binary=model.binary)
-    if others or not sequence:
-        raise InvalidInput("observations: give one sequence, with at least one observation")
-    return sequence
-
-
 def _likelihood(model: HiddenModel, observations: Any) -> tuple[Callable[[Arithmetic], Number], int]:
     sequences = read_sequences(observations, model.emissions, binary=model.binary)
 
@@ -201,7 +194,7 @@ def _likelihood(model: HiddenModel, observations: Any) -> tuple[Callable[[Arithm
 
 
 def _best_probability(model: HiddenModel, observations: Any) -> tuple[Callable[[Arithmetic], Number], int]:
-    sequence = single_sequence(model, observations)
+    sequence = single_sequence(observations, model.emissions, binary=model.binary)
     return lambda each: viterbi.decode(trellis_of(model, each, sequence), model.region).probability, len(sequence)
 
 
@@ -271,7 +264,11 @@ def _table(
     t: Any,
     digits: Digits,
 ) -> Matrix | Vector:
-    sequence, states, places = single_sequence(model, observations), model.chain.states, arguments.digits(digits)
+    sequence, states, places = (
+        single_sequence(observations, model.emissions, binary=model.binary),
+        model.chain.states,
+        arguments.digits(digits),
+    )
 
     def entries(times: range) -> tuple[Entry, ...]:
         def compute(arithmetic: Arithmetic) -> Numbers:

@@ -1,16 +1,16 @@
 """The recursions at one fixed precision, for those who want the mpmath numbers or the balls themselves."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from exactmarkov.api.inference import single_sequence
 from exactmarkov.domains.arithmetic import Analytic, Multiprecision
 from exactmarkov.domains.reals import bits_for
 from exactmarkov.errors import Undefined, unknown
 from exactmarkov.hmm import evaluation, recursions, viterbi
 from exactmarkov.hmm.branch import turns_between
 from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.observations import read_sequences
+from exactmarkov.hmm.observations import read_sequences, single_sequence
 
 _TABLES: dict[str, Callable[[recursions.Trellis, range], Any]] = {
     "forward": recursions.forward,
@@ -30,14 +30,12 @@ def evaluate(model: HiddenModel, name: str, observations: Any, kind: str, digits
         raise unknown("arithmetic", kind, ["mpmath", "balls"])
     evaluation.require_values(model)
 
-    def likelihood(arithmetic: Any) -> Any:
-        sequences = read_sequences(observations, model.emissions, binary=model.binary)
-        return recursions.joint_likelihood(model, arithmetic, sequences)
-
     def run(arithmetic: Analytic) -> Any:
         if name in tables:
-            sequence = single_sequence(model, observations)
+            sequence = single_sequence(observations, model.emissions, binary=model.binary)
             return tables[name](recursions.trellis_of(model, arithmetic, sequence), range(1, len(sequence) + 1))
+        sequences = read_sequences(observations, model.emissions, binary=model.binary)
+        likelihood = partial(recursions.joint_likelihood, model, sequences=sequences)
         value = likelihood(arithmetic)
         if name == "likelihood":
             return value

@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from exactmarkov.domains.arithmetic import balls
-from exactmarkov.domains.rationals import to_decimal, to_fraction
+from exactmarkov.domains.rationals import leading_power, to_decimal, to_fraction
 from exactmarkov.domains.reals import Real, exact_value
 
 _MOST_DIGITS = 40
@@ -70,7 +70,5 @@ def _outwards(end: Fraction | float, direction: int, digits: int) -> str:
     if isinstance(end, float) or not end:
         return str(end)
     value = _exact(end)
-    size = abs(value)
-    power = len(str(size.numerator)) - len(str(size.denominator))
-    unit = fmpq(10) ** (power - (size < fmpq(10) ** power) - digits + 1)
+    unit = fmpq(10) ** (leading_power(value) - digits + 1)
     return to_decimal(direction * (direction * value / unit).ceil() * unit, digits)

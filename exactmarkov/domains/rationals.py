@@ -73,13 +73,18 @@ def to_fraction(value: fmpq) -> Fraction:
     return Fraction(reduced) if value.height_bits() < 14_000 else _LongFraction(reduced)
 
 
+def leading_power(value: fmpq) -> int:
+    """The power of ten of a non-zero number's first digit."""
+    size = abs(value)
+    power = len(str(size.numerator)) - len(str(size.denominator))
+    return power - (size < fmpq(10) ** power)
+
+
 def to_decimal(value: fmpq, digits: int, power: int = 0) -> str:
     """value·10^power, rounded to `digits` significant digits; trailing zeros go only if it is exact."""
     if not value:
         return "0"
-    size = abs(value)
-    exponent = len(str(size.numerator)) - len(str(size.denominator))
-    exponent -= size < fmpq(10) ** exponent
+    size, exponent = abs(value), leading_power(value)
     scaled = size * fmpq(10) ** (digits - 1 - exponent)
     figures = str((scaled + fmpq(1, 2)).floor())
     exponent += len(figures) - digits + power

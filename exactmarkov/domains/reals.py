@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from flint import arb, fmpq
@@ -92,6 +92,15 @@ class Complex(Real):
         import mpmath
 
         return mpmath.mp.make_mpc(tuple(part.to_mpmath()._mpf_ for part in self.parts()))
+
+
+def one_by_one(enclose: Callable[[int], Sequence[Any]], digits: int) -> list[Callable[[int], Any]]:
+    """An enclosure for each of some numbers that are computed together. `enclose` should be cached."""
+
+    def one(index: int, bits: int) -> Any:
+        return enclose(bits)[index]
+
+    return [partial(one, index) for index in range(len(enclose(bits_for(digits))))]
 
 
 def log_of(positive: fmpq, bits: int) -> arb:

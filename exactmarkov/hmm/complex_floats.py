@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 
 from exactmarkov.domains.arithmetic import Numbers, complex_balls
 from exactmarkov.domains.reals import bits_for
-from exactmarkov.errors import InvalidInput
 from exactmarkov.hmm.branch import turns_between
 from exactmarkov.hmm.evaluation import phase_of, require_values
 from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.observations import read_sequences
+from exactmarkov.hmm.observations import read_sequences, single_sequence
 from exactmarkov.hmm.recursions import impossible, joint_likelihood, trellis_of
 
 Complexes = NDArray[np.complex128]
@@ -41,10 +40,7 @@ class ComplexNumericHMM:
 
     def filter(self, observations: Any) -> Complexes:
         """α divided by its sum, as [t][state]."""
-        sequence, *others = read_sequences(observations, self._model.emissions, binary=True)
-        if others or not sequence:
-            raise InvalidInput("observations: give one sequence, with at least one observation")
-        logs = self._log_alphas(sequence)
+        logs = self._log_alphas(single_sequence(observations, self._model.emissions, binary=True))
         totals = _log_sum(logs.T)
         if not np.isfinite(totals).all():
             raise impossible("filter")

@@ -4,17 +4,15 @@ That is the filter derivative without its normalisation, which exact numbers and
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
-
-from flint import arb
 
 from exactmarkov import limits
 from exactmarkov.domains.arithmetic import Analytic, Expressions, Numbers, balls
 from exactmarkov.domains.duals import Duals
 from exactmarkov.domains.elementary import derivative
 from exactmarkov.domains.functions import Scalar, atoms_in
-from exactmarkov.domains.reals import USUAL_DIGITS, Real, bits_for
+from exactmarkov.domains.reals import USUAL_DIGITS, Real, one_by_one
 from exactmarkov.domains.scalars import Entry
 from exactmarkov.errors import Undefined
 from exactmarkov.hmm import evaluation, recursions
@@ -49,12 +47,8 @@ def at_centre(
         with balls(bits, centre) as arithmetic:
             return _derivatives(model, sequences, arithmetic, order)
 
-    def one(index: int, bits: int) -> arb:
-        ball: arb = enclose(bits)[index]
-        return ball
-
     places = digits or USUAL_DIGITS
-    return [Real(partial(one, index), places, may_vanish=True) for index in range(len(enclose(bits_for(places))))]
+    return [Real(each, places, may_vanish=True) for each in one_by_one(enclose, places)]
 
 
 def _derivatives(model: HiddenModel, sequences: Sequences, base: Analytic, order: int) -> Numbers:

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from exactmarkov.domains.arithmetic import balls
 from exactmarkov.domains.elementary import call
 from exactmarkov.domains.functions import ZERO, Scalar
-from exactmarkov.domains.reals import Real, bits_for
+from exactmarkov.domains.reals import Real, bits_for, one_by_one
 from exactmarkov.errors import InvalidInput
 from exactmarkov.hmm.emissions.base import Continuous
 from exactmarkov.hmm.emissions.gaussian import Gaussian
@@ -75,12 +75,9 @@ def log_density(family: Continuous) -> Callable[[Floats], Floats]:
             with balls(bits) as arithmetic:
                 return family.weigher(arithmetic)(fmpq(*y.as_integer_ratio()))
 
-        def log(state: int) -> float:
-            ball = Real(partial(lambda state, bits: enclose(bits)[state], state)).accurate(_DIGITS)
-            with balls(bits_for(_DIGITS)):
-                return -math.inf if ball.is_zero() else float(ball.log())
-
-        return list(map(log, range(len(enclose(bits_for(_DIGITS))))))
+        found = [Real(each).accurate(_DIGITS) for each in one_by_one(enclose, _DIGITS)]
+        with balls(bits_for(_DIGITS)):
+            return [-math.inf if ball.is_zero() else float(ball.log()) for ball in found]
 
     return lambda values: np.array(list(map(at, values.tolist())))
 

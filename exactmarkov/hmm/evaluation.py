@@ -21,7 +21,7 @@ from exactmarkov.domains.arithmetic import (
 )
 from exactmarkov.domains.elementary import call
 from exactmarkov.domains.functions import ZERO, Scalar
-from exactmarkov.domains.reals import USUAL_DIGITS, Complex, Real, bits_for, log_of, rising_precisions
+from exactmarkov.domains.reals import USUAL_DIGITS, Complex, Real, bits_for, log_of, one_by_one, rising_precisions
 from exactmarkov.domains.scalars import Entry, Special
 from exactmarkov.errors import InvalidInput, Undecided, Undefined, listed
 from exactmarkov.hmm import branch
@@ -61,20 +61,15 @@ def entries(
     """What `compute` gives for a sequence of that length, exactly or to that many digits."""
     if is_exact(model, digits):
         return compute(exact_arithmetic(model, length, numbers))
-    enclose, digits = _enclosures(model, compute), digits or USUAL_DIGITS
-
-    def one(index: int, bits: int) -> arb:
-        return enclose(bits)[index]
-
-    exactly = _formulas(model, compute, length)
+    digits = digits or USUAL_DIGITS
+    enclosures, exactly = one_by_one(_enclosures(model, compute), digits), _formulas(model, compute, length)
+    if model.complex_point:
+        return [Complex(each, digits) for each in enclosures]
 
     def formula(index: int) -> Any:
         return exactly()[index]
 
-    indices = range(len(enclose(bits_for(digits))))
-    if model.complex_point:
-        return [Complex(partial(one, index), digits) for index in indices]
-    return [Real(partial(one, index), digits, partial(formula, index)) for index in indices]
+    return [Real(each, digits, partial(formula, index)) for index, each in enumerate(enclosures)]
 
 
 def logarithm(model: HiddenModel, compute: Callable[[Arithmetic], Number], length: int, digits: int | None) -> Entry:

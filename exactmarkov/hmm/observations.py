@@ -41,9 +41,19 @@ def unread_sequences(given: Any, emissions: Emissions) -> list[Sequence]:
 def read_sequences(given: Any, emissions: Emissions, *, binary: bool = False) -> list[Sequence]:
     """With `binary`, a float is its exact binary value."""
     with located("observations"):
-        sequences = unread_sequences(given, emissions)
-        places = [f"sequence {k}, number" for k in range(1, len(sequences) + 1)] if sequences[1:] else ["number"]
-        return [_read(sequence, emissions, place, binary) for sequence, place in zip(sequences, places, strict=True)]
+        return read_each(unread_sequences(given, emissions), emissions, binary=binary)
+
+
+def read_each(sequences: list[Sequence], emissions: Emissions, *, binary: bool) -> list[Sequence]:
+    places = [f"sequence {k}, number" for k in range(1, len(sequences) + 1)] if sequences[1:] else ["number"]
+    return [_read(sequence, emissions, place, binary) for sequence, place in zip(sequences, places, strict=True)]
+
+
+def single_sequence(given: Any, emissions: Emissions, *, binary: bool) -> Sequence:
+    sequence, *others = read_sequences(given, emissions, binary=binary)
+    if others or not sequence:
+        raise InvalidInput("observations: give one sequence, with at least one observation")
+    return sequence
 
 
 def _read(items: Sequence, emissions: Emissions, place: str, binary: bool) -> Sequence:

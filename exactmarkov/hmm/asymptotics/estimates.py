@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from exactmarkov import graph
+from exactmarkov.chains.structure import regularity_flaws
 from exactmarkov.errors import InvalidInput, located
 from exactmarkov.hmm.asymptotics.truth import long_run_law
 from exactmarkov.hmm.emissions.base import Emissions
@@ -38,7 +38,7 @@ def log_likelihood_rate(candidate: HiddenModel, truth: HiddenModel, length: int,
     settled = replace(truth, given_initial=long_run_law(truth), initial_emits=True)
     if candidate is truth:
         candidate = truth = settled
-    elif _forgets_its_start(candidate):
+    elif not any(regularity_flaws(candidate.chain)):  # It forgets its start.
         truth = settled
     fast, steps = NumericHMM(*float_parts(candidate)), length // RUNS
     warm_up, rates = steps // 10 + 1, []
@@ -52,11 +52,6 @@ def log_likelihood_rate(candidate: HiddenModel, truth: HiddenModel, length: int,
                 return Estimate(-math.inf / unit, 0.0, steps * RUNS, seed)
             rates.append(float(logs[-1] - logs[warm_up - 1]) / steps / unit)
     return Estimate(fmean(rates), stdev(rates) / math.sqrt(RUNS), steps * RUNS, seed)
-
-
-def _forgets_its_start(model: HiddenModel) -> bool:
-    chain = model.chain
-    return len(chain.classes) == 1 and len(graph.cyclic_classes(chain.classes[0], chain.row)) == 1
 
 
 def _require_comparable(candidate: Emissions, truth: Emissions) -> None:

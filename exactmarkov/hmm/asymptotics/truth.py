@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from exactmarkov.chains import stationary
+from exactmarkov.chains import limiting
 from exactmarkov.chains.estimation import proportions
 from exactmarkov.domains.functions import ZERO
 from exactmarkov.hmm.emissions.base import Categorical
 from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.linalg.solver import Row, add_multiple, solve_vector
+from exactmarkov.linalg.solver import Row
 
 
 def normalized(model: HiddenModel) -> HiddenModel:
@@ -22,12 +22,4 @@ def normalized(model: HiddenModel) -> HiddenModel:
 
 def long_run_law(model: HiddenModel) -> Row:
     """The Cesàro limit of the hidden state's law: each class's stationary law, times the chance of ending there."""
-    chain, arrivals = model.chain, dict(model.first_law)
-    visits = solve_vector({i: chain.row(i) for i in chain.transient_states}, model.first_law, transpose=True)
-    for state, count in visits.items():
-        add_multiple(arrivals, count, chain.row(state))
-    law: Row = {}
-    for members in chain.recurrent_classes:
-        if share := sum((arrivals.get(state, ZERO) for state in members), ZERO):
-            add_multiple(law, share, stationary.law_on(chain, members))
-    return law
+    return limiting.law_at(list(limiting.destinations(model.chain, model.first_law, by_phase=False)), 0)

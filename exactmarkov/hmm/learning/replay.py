@@ -4,15 +4,15 @@ This shares no derivative with the kernel. It evaluates the exact model's own fo
 differences along (θ + h e_k, U + h V_k), at a precision that leaves them far more accurate than a double.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from flint import fmpq
 
-from exactmarkov.domains.arithmetic import Multiprecision, Number, Numbers
-from exactmarkov.domains.functions import ZERO, Scalar
+from exactmarkov.domains.arithmetic import Multiprecision, Numbers
+from exactmarkov.domains.functions import ZERO
 from exactmarkov.errors import InvalidInput
 from exactmarkov.hmm.emissions.base import Continuous
 from exactmarkov.hmm.floats import online
@@ -24,20 +24,11 @@ TOLERANCE = 1e-9
 _BITS = 300
 
 
-class _AtPoint(Multiprecision):
-    """Arithmetic in which the symbols have values."""
-
-    point: Mapping[str, Number] = {}
-
-    def lift(self, value: Scalar, at: Mapping[str, Number] = {}) -> Number:
-        return super().lift(value, {**self.point, **at})
-
-
 def replay(original: Recursion, run: Run) -> Verdict:
     """Each step starts from the float64 state, so that what is judged is that step and not the run's sensitivity."""
     if not len(run):
         raise InvalidInput("observations: give at least one to replay")
-    recursion, arithmetic, worst = original.copy(), _AtPoint(_BITS), 0.0
+    recursion, arithmetic, worst = original.copy(), Multiprecision(_BITS), 0.0
     for t in range(len(run)):
         errors = _step_errors(recursion, arithmetic, run, t)
         for part, error in errors.items():
@@ -52,7 +43,7 @@ def replay(original: Recursion, run: Run) -> Verdict:
     return replace(holds(explanation), evidence="numerical", facts={"error": worst, "projections": projected})
 
 
-def _step_errors(recursion: Recursion, arithmetic: _AtPoint, run: Run, t: int) -> dict[str, float]:
+def _step_errors(recursion: Recursion, arithmetic: Multiprecision, run: Run, t: int) -> dict[str, float]:
     """Take one step, and say how far each part of the new state is from what it should be."""
     symbols, values = recursion.read(run, t, 1)
     vector = tuple(fmpq(*value.as_integer_ratio()) for value in values[0].tolist())

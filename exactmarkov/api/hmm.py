@@ -172,6 +172,22 @@ class HMM(LearningAsks, AsymptoticAsks, AnalyticityAsks, InferenceAsks):
         """
         return precision.evaluate(self._anywhere(at), ask, observations, arithmetic, arguments.digits(digits) or 1)
 
+    @ask("record")
+    def approximate(
+        self, quantity: str, observations: Any, arithmetic: str = "float64", places: int | str = 30, at: Any = None
+    ) -> precision.Approximation:
+        """A `quantity`, such as filter or gradient, as `float64`, `mpmath` or `balls` computes it. It is not judged.
+
+        This is `numeric` and `evaluate` for problem files and the command line. `places` is the digits of the last two.
+        """
+        if arithmetic not in (kinds := ("float64", "mpmath", "balls")):
+            raise unknown("arithmetic", arithmetic, kinds)
+        model, digits = self._anywhere(at), arguments.digits(places) or 1
+        if arithmetic == "float64":
+            return precision.Approximation(precision.in_floats(self._in_floats(model), model, quantity, observations))
+        value = precision.evaluate(model, quantity, observations, arithmetic, digits)
+        return precision.Approximation(precision.printed(value, digits))
+
     @ask("parts")
     def baum_welch_step(self, observations: Any, part: str | None = None, at: Any = None) -> Any:
         """The model after one exact re-estimation, or its `initial`, `matrix` or `emissions`.

@@ -215,6 +215,28 @@ class LearningAsks(InferenceAsks):
         return Fit(learner.estimate.to_dict(), len(run), learner.log_likelihood / len(run), learner.projections, rates)
 
     @ask("yes/no")
+    def replay_recursive_ml(
+        self,
+        observations: Any,
+        start: Any,
+        first: int | str,
+        last: int | str,
+        c: Any = None,
+        n0: Any = None,
+        a: Any = None,
+        steps: Any = None,
+        margin: Any = _MARGIN,
+        at: Any = None,
+    ) -> Verdict:
+        """Whether steps `first` to `last` of that pass, counted from 1, agree with mpmath. It is numerical evidence."""
+        learner = RecursiveML(self, start, c=c, n0=n0, a=a, steps=steps, margin=margin, at=at)
+        run = learner._run(observations)
+        low, high = arguments.whole_number(first, "first"), arguments.whole_number(last, "last")
+        if not 1 <= low <= high <= len(run):
+            raise InvalidInput(f"first and last: give steps in order, from 1 to {len(run)}")
+        return learner.feed(run[: low - 1]).replay(run[low - 1 : high])
+
+    @ask("yes/no")
     def learning_assumptions(
         self, c: Any = None, n0: Any = None, a: Any = None, steps: Any = None, truth: Any = None, at: Any = None
     ) -> Verdict:

@@ -1,16 +1,16 @@
-"""The recursions at one fixed precision, for those who want the mpmath numbers or the balls themselves."""
+"""The recursions at one fixed precision, for those who want the floats, mpmath numbers or balls themselves."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from exactmarkov.domains.arithmetic import Analytic, Multiprecision
 from exactmarkov.domains.reals import bits_for
-from exactmarkov.errors import Undefined, unknown
+from exactmarkov.errors import Undefined, located, unknown
 from exactmarkov.hmm import evaluation, recursions, viterbi
 from exactmarkov.hmm.branch import turns_between
 from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.observations import read_sequences, single_sequence
+from exactmarkov.hmm.observations import read_sequences, single_sequence, unread_sequences
 
 _TABLES: dict[str, Callable[[recursions.Trellis, range], Any]] = {
     "forward": recursions.forward,
@@ -18,6 +18,32 @@ _TABLES: dict[str, Callable[[recursions.Trellis, range], Any]] = {
     "filter": recursions.filtered,
     "smooth": recursions.smoothed,
 }
+
+
+_IN_FLOATS = ("log_likelihood", "filter", "smooth", "viterbi_path", "viterbi_log_probability", "gradient")
+
+
+class Approximation(NamedTuple):
+    value: Any
+
+
+def in_floats(fast: Any, model: HiddenModel, name: Any, observations: Any) -> Any:
+    """One result of the model's float64 or complex128 form, as plain lists and numbers."""
+    if name not in (known := [each for each in _IN_FLOATS if hasattr(fast, each)]):
+        raise unknown("quantity", name, known)
+    with located("observations"):
+        sequences = unread_sequences(observations, model.emissions)
+    value = getattr(fast, name)(sequences if sequences[1:] else sequences[0])
+    return value.to_dict() if name == "gradient" else value.tolist() if hasattr(value, "tolist") else value
+
+
+def printed(value: Any, digits: int) -> Any:
+    """mpmath numbers and balls as text, which they would otherwise round to their library's global precision."""
+    if isinstance(value, list):
+        return [printed(entry, digits) for entry in value]
+    if hasattr(value, "context"):
+        return value.context.nstr(value, digits)
+    return value.str(digits) if hasattr(value, "str") else str(value)
 
 
 def evaluate(model: HiddenModel, name: str, observations: Any, kind: str, digits: int) -> Any:

@@ -132,3 +132,37 @@ def test_exact_and_precise_work_never_loads_the_kernels():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "mpmath" in loaded
     assert "numba" not in loaded
+
+
+@pytest.fixture
+def solved(run, tmp_path):
+    (tmp_path / "model.toml").write_text(f"[model]\n{NORMAL}")
+    return lambda *words: run("solve", tmp_path / "model.toml", *words, "observations=0.5 2 -1", "--json").data
+
+
+def test_every_arithmetic_is_reached_from_the_command_line(solved):
+    def approximately(quantity, *words):
+        report = solved("approximate", f"quantity={quantity}", *words)
+        assert report["evidence"] == "numerical"
+        return report["value"]["value"]
+
+    truth = solved("log_likelihood", "at=m=1")["value"]
+    assert float(approximately("log_likelihood", "at=m=1")) == pytest.approx(float(truth), 1e-14)
+    for arithmetic in ("mpmath", "balls"):
+        assert truth[:25] in approximately("log_likelihood", "at=m=1", f"arithmetic={arithmetic}")
+    for quantity in ("filter", "smooth"):
+        exact = np.array(solved(quantity, "at=m=1")["value"], float)
+        assert np.array(approximately(quantity, "at=m=1"), float) == pytest.approx(exact, 1e-13)
+    assert approximately("viterbi_path", "at=m=3") == solved("viterbi_path", "at=m=3")["value"]
+    (slope,) = map(float, solved("gradient", "at=m=1")["value"])
+    assert float(approximately("gradient", "at=m=1")["m"]) == pytest.approx(slope, 1e-13)
+    assert complex(approximately("log_likelihood", "at=m=1+1e-30i")).imag * 1e30 == pytest.approx(slope, 1e-13)
+    assert "did you mean 'smooth'" in solved("approximate", "quantity=smoth", "at=m=1")["error"]
+
+
+def test_a_stretch_of_recursive_ml_is_replayed_from_the_command_line(solved):
+    for first in (1, 2):
+        report = solved("replay_recursive_ml", "start=m=1", f"first={first}", "last=3")
+        assert (report["value"], report["evidence"]) == (True, "numerical")
+        assert f"Steps {first} to 3" in report["explanation"]
+    assert "from 1 to 3" in solved("replay_recursive_ml", "start=m=1", "first=2", "last=4")["error"]

@@ -2,11 +2,14 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, wraps
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
+from functools import cache, partial, wraps
 from typing import Any, Literal, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
+from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, listed, unknown
+from exactmarkov.parts import Part, by_parts, everywhere
 from exactmarkov.showing import remembered
 from exactmarkov.values import Array, Quantity
 
@@ -24,6 +27,7 @@ Kind: TypeAlias = Literal[  # What a claimed answer is compared with.
     "path",  # Any best one.
     "paths",
     "parts",  # One part of a model.
+    "word",  # One of a few names for a property.
     "record",  # Nothing: its named parts are only reported.
 ]
 
@@ -40,6 +44,15 @@ class Ask(NamedTuple):
         return {parameter.name: parameter.default is parameter.empty for parameter in parameters}
 
     @property
+    def is_formula(self) -> bool:
+        """Whether its value may have exceptions. A yes or no, a set of states and a word have none."""
+        return self.kind not in ("yes/no", "states", "classes", "word")
+
+    def parts(self, model: Any, /, **given: Any) -> list[Part]:
+        """Its result on each part of the model's region."""
+        return by_parts(model, lambda there: self.function(there, **given), is_formula=self.is_formula)
+
+    @property
     def usage(self) -> str:
         return " ".join(name if required else f"[{name}]" for name, required in self.arguments.items())
 
@@ -50,10 +63,49 @@ class Ask(NamedTuple):
 
 def ask(kind: Kind) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     def mark(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-        method.__dict__["ask"] = Ask(method.__name__, kind, method)
-        return remembered(method)
+        declared = method.__dict__["ask"] = Ask(method.__name__, kind, method)
+
+        @wraps(method)
+        def asked(model: Any, /, *arguments: Any, **named: Any) -> Any:
+
+            arguments, named = tuple(map(_kept, arguments)), {key: _kept(each) for key, each in named.items()}
+            work = partial(with_recipe, partial(_undecorated, declared.name))
+            return everywhere(model, lambda there: work(there, *arguments, **named), is_formula=declared.is_formula)
+
+        return remembered(asked)  # type: ignore[arg-type]
 
     return mark
+
+
+def with_recipe(make: Callable[..., Result], /, *arguments: Any, **named: Any) -> Result:
+    """What `make` gives. A chain whose formulas have exceptions remembers how to make itself there."""
+    made = make(*arguments, **named)
+    if hasattr(made, "_recipe") and made._region.exclusions:  # type: ignore[attr-defined]
+        made._recipe = partial(
+            _made_on, make, tuple(map(_copied, arguments)), {k: _copied(x) for k, x in named.items()}
+        )
+    return made
+
+
+def _made_on(make: Callable[..., Result], arguments: tuple[Any, ...], named: dict[str, Any], region: Region) -> Result:
+    def there(argument: Any) -> Any:
+        return argument._on(region) if hasattr(argument, "_recipe") else argument
+
+    return with_recipe(make, *map(there, arguments), **{key: there(each) for key, each in named.items()})
+
+
+def _undecorated(name: str, model: Any, /, *arguments: Any, **named: Any) -> Any:
+    """Unlike the function itself, a call by its name can be pickled."""
+    return asks_of(type(model))[name].function(model, *arguments, **named)
+
+
+def _copied(argument: Any) -> Any:
+    return deepcopy(argument) if isinstance(argument, list | dict) else argument
+
+
+def _kept(argument: Any) -> Any:
+    """An argument may be read once for each part of the region."""
+    return list(argument) if isinstance(argument, Iterator) else argument
 
 
 def number_ask(method: Callable[Arguments, Array], kind: Kind = "numbers") -> Callable[Arguments, Any]:

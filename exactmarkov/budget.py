@@ -7,13 +7,16 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, BinaryIO, NoReturn, TypeVar
 
 from exactmarkov.progress import show_line
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def each_within(
@@ -35,7 +38,7 @@ def each_within(
             _serve(seconds, work, items[done:], os.fdopen(writing, "wb"))
         os.close(writing)
         try:
-            with os.fdopen(reading, "rb") as pipe:
+            with os.fdopen(reading, "rb") as pipe, _ending_together(worker):
                 for result in _received(pipe):
                     done += 1
                     yield result
@@ -51,6 +54,26 @@ def each_within(
             reason = f"it took over the budget of {seconds:g} s" if is_late else "the work on it ran out of resources"
             yield stopped(items[done], reason)
             done += 1
+
+
+@contextmanager
+def _ending_together(worker: int) -> Iterator[None]:
+    """A signal that would end this process ends the worker first."""
+
+    def end(number: int, _: object) -> None:
+        os.kill(worker, signal.SIGKILL)
+        signal.signal(number, signal.SIG_DFL)
+        os.kill(os.getpid(), number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [each for each in _ENDING if is_main and signal.getsignal(each) == signal.SIG_DFL]
+    for number in unhandled:
+        signal.signal(number, end)
+    try:
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _serve(seconds: float, work: Callable[[Item], object], items: Sequence[Item], pipe: BinaryIO) -> NoReturn:

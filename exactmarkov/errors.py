@@ -1,8 +1,11 @@
 """The errors that the package raises, and helpers for wording them."""
 
+from __future__ import annotations
+
 import reprlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 
 class Error(Exception):
@@ -17,6 +20,10 @@ class Ambiguous(InvalidInput):
     """The text has more than one reading. The message shows them."""
 
 
+class NoValue(InvalidInput):
+    """A formula that was given is undefined at every parameter value in question."""
+
+
 class Undefined(Error):
     """The object asked for does not exist. The message says why, and what to ask instead."""
 
@@ -26,7 +33,11 @@ class Undetermined(Undefined):
 
 
 class Varies(Undefined):
-    """The answer is no formula, and differs from one allowed parameter value to another."""
+    """The answer differs from one allowed parameter value to another. `regions` are the parts to ask about instead."""
+
+    def __init__(self, message: str, regions: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.regions = regions
 
 
 class Undecided(Error):

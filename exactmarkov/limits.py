@@ -61,6 +61,8 @@ SURFACE_WORK = Limit(2_000, "observations times squared states in a picture of a
 
 # Past these a question is undecided, not refused.
 GRAPH_CASES = 2_500
+REGION_PARTS = 800
+EXCEPTIONS_WORKED = 100  # For a plain value in Python, which is nan at any others.
 SOLVER_SECONDS = 5
 SOLVER_TERMS = 20_000
 EXTRA_BITS = 16_384

@@ -20,6 +20,7 @@ from exactmarkov.api.audit import USUAL_EPSILON, SamplerAudit
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.sampling import aligned
 from exactmarkov.api.targets import joint_table, read_target
+from exactmarkov.asks import with_recipe
 from exactmarkov.chains import kernels
 from exactmarkov.chains.model import Model
 from exactmarkov.domains.region import Region
@@ -70,8 +71,13 @@ def gibbs(
     if scan == "systematic" and weights is not None:
         raise InvalidInput("weights: a systematic scan makes every update; leave them out, or use scan='random'")
     states = joint_table(target, values)
-    model, law = read_target(Model(states, [{} for _ in states], Region()), target, parameters)
-    updates = [kernels.resampling(states, law, model.region, block) for block in _blocks(order, len(states[0]))]
+    still = Chain._of(kernels.identity(Model(states, [{} for _ in states], Region())))
+    return with_recipe(_gibbs, still, target, scan, _blocks(order, len(states[0])), weights, parameters)
+
+
+def _gibbs(still: Chain, target: Any, scan: str, blocks: list[list[int]], weights: Any, parameters: Any) -> Chain:
+    model, law = read_target(still._model, target, parameters)
+    updates = [kernels.resampling(model.states, law, model.region, block) for block in blocks]
     model = kernels.composition(updates) if scan == "systematic" else _mixed(updates, weights)
     return Chain._of(model)._sampler(model, law)
 
@@ -83,19 +89,28 @@ def lazy(kernel: Any, hold: Any = "1/2") -> Chain:
 
 def mixture(*parts: Any, weights: Any = None) -> Chain:
     """Take a step of one of the kernels, chosen with the given probabilities or else uniformly."""
-    chains = _chains(parts)
+    return with_recipe(_mixture, *_chains(parts), weights=weights)
+
+
+def _mixture(*chains: Chain, weights: Any) -> Chain:
     return chains[0]._kernel(_mixed(aligned(chains), weights), chains)
 
 
 def compose(*parts: Any) -> Chain:
     """Take a step of each kernel, from the first to the last."""
-    chains = _chains(parts)
+    return with_recipe(_composition, *_chains(parts))
+
+
+def _composition(*chains: Chain) -> Chain:
     return chains[0]._kernel(kernels.composition(aligned(chains)), chains)
 
 
 def tensor_product(*parts: Any) -> Chain:
     """Independent kernels that all move at once: a chain on tuples, for the product of their targets."""
-    first, *others = _chains(parts, same_states=False)
+    return with_recipe(_product, *_chains(parts, same_states=False))
+
+
+def _product(first: Chain, *others: Chain) -> Chain:
     return first._times(others)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 from exactmarkov.errors import InvalidInput, listed, quoted, unknown
 
@@ -29,7 +30,7 @@ class States:
             if not str(label).strip():
                 raise InvalidInput(f"state number {position + 1} has a blank label; give it a name")
         for position, label in enumerate(states.labels):
-            if states._by_label[label] != position or states._by_text[str(label)] != position:
+            if states._by_label[label] != position or states._by_text[_text(label)] != position:
                 raise InvalidInput(f"the label {quoted(label)} is used twice; give each state its own")
         return states
 
@@ -40,7 +41,7 @@ class States:
         kinds = set(map(type, given))
         if kinds == {int}:
             return cls.distinct(sorted(set(given)))
-        seen = {str(label): label for label in dict.fromkeys(given if kinds == {str} else map(_require_label, given))}
+        seen = {_text(label): label for label in dict.fromkeys(given if kinds == {str} else map(_require_label, given))}
         numbered = all(text.removeprefix("-").isdecimal() and len(text) < 100 for text in seen)
         return cls.distinct(seen[text] for text in (sorted(seen, key=int) if numbered else sorted(seen)))
 
@@ -50,14 +51,14 @@ class States:
 
     @cached_property
     def _by_text(self) -> dict[str, int]:
-        return {str(label): position for position, label in enumerate(self.labels)}
+        return {_text(label): position for position, label in enumerate(self.labels)}
 
     def find(self, label: Label) -> int | None:
         try:
             if self._are_positions:
                 return self._find_position(label)
             position = self._by_label.get(label)
-            return self._by_text.get(str(label)) if position is None else position
+            return self._by_text.get(_text(label)) if position is None else position
         except (TypeError, ValueError):  # Unhashable, or an integer too long to print.
             return None
 
@@ -109,6 +110,11 @@ class States:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+
+def _text(label: Label) -> str:
+    """An accented letter may be saved as one character or as two."""
+    return normalize("NFC", str(label))
 
 
 def _require_label(label: Label) -> Label:

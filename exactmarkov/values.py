@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, NamedTuple, Self
 
@@ -56,6 +56,7 @@ class Array(ShownResult):
     entries: tuple[Entry, ...]
     region: Region
     definition: Definition | None = None
+    plain: tuple[Entry, ...] | None = field(default=None, kw_only=True)  # The entries, made right at the exceptions.
 
     @property
     def exceptions(self) -> tuple[str, ...]:
@@ -72,20 +73,22 @@ class Array(ShownResult):
 
     def nested(self, convert: Callable[[Entry], Any]) -> Any:
         """The converted entries as nested lists."""
-        values = list(map(convert, self.entries))
+        return self._nested(list(map(convert, self.entries)))
+
+    def _nested(self, values: list[Any]) -> Any:
         if len(self.axes) < 2:
             return values if self.axes else values[0]
         height, width = self.shape
         return [values[row * width : (row + 1) * width] for row in range(height)]
 
     def to_list(self) -> Any:
-        return self.nested(self._public)
+        return self._nested(list(map(self._public, self._plain_entries)))
 
     def to_sympy(self) -> Any:
         """An immutable SymPy matrix; a vector is one row. An undetermined entry is `nan`."""
         import sympy
 
-        entries = [to_sympy(entry, self.region.sympy_symbols) for entry in self.entries]
+        entries = [to_sympy(entry, self.region.sympy_symbols) for entry in self._plain_entries]
         return sympy.ImmutableMatrix(*(1, 1, *self.shape)[-2:], entries)
 
     def to_numpy(self, dtype: Any = float) -> Any:
@@ -94,7 +97,8 @@ class Array(ShownResult):
 
         if numpy.dtype(dtype).kind == "O":
             return numpy.array(self.to_list(), dtype)
-        if symbols_in(self.entries) or any(isinstance(x, Expression) and not x.approximation() for x in self.entries):
+        entries = self._plain_entries
+        if symbols_in(entries) or any(isinstance(x, Expression) and not x.approximation() for x in entries):
             raise InvalidInput("symbols have no float value; substitute first, or pass dtype=object")
         return numpy.array(self.nested(lambda x: numpy.nan if x is Special.UNDETERMINED else self._public(x)), dtype)
 
@@ -120,6 +124,15 @@ class Array(ShownResult):
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"definition": None}
+
+    @property
+    def _plain_entries(self) -> tuple[Entry, ...]:
+        return self.plain or self.entries
+
+    def _taken(self, cells: Sequence[int]) -> dict[str, Any]:
+        """The fields that hold entries, for those at some positions."""
+        entries, plain = (each and tuple(map(each.__getitem__, cells)) for each in (self.entries, self.plain))
+        return {"entries": entries, "plain": plain}
 
     def _public(self, entry: Entry) -> Any:
         return to_python(entry, self.region.sympy_symbols)
@@ -160,7 +173,7 @@ class _Labelled(Array):
                 raise InvalidInput(f"an order lists each of {listed(axis)} exactly once")
         cells = orders[0] if len(orders) == 1 else [i * len(labels) + j for i, j in product(*orders)]
         axes = tuple(axis.at(positions) for axis, positions in zip(self.axes, orders, strict=True))
-        return replace(self, axes=axes, entries=tuple(self.entries[cell] for cell in cells))
+        return replace(self, axes=axes, **self._taken(cells))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -168,6 +181,8 @@ class Vector(_Labelled):
     """An immutable value for each state. Index it by label; iterate over the values in state order."""
 
     leading: tuple[Label, ...] = ()  # The label of its row, if it is one row of a table.
+    # Sets of states whose entries go without saying, such as the targets' hitting times. An answer may leave one out.
+    evident: tuple[frozenset[Label], ...] = ()
 
     def entry_labels(self) -> Iterator[tuple[Label, ...]]:
         return ((*self.leading, label) for label in self.states)
@@ -177,10 +192,10 @@ class Vector(_Labelled):
         return self.axes[0].labels
 
     def __getitem__(self, label: Label) -> Any:
-        return self._public(self.entries[self.axes[0].position(label)])
+        return self._public(self._plain_entries[self.axes[0].position(label)])
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self._public, self.entries)
+        return map(self._public, self._plain_entries)
 
     def items(self) -> Iterator[tuple[Label, Any]]:
         return zip(self.states, self, strict=True)
@@ -211,9 +226,9 @@ class Matrix(_Labelled):
     def transpose(self) -> Matrix:
         """The same facts in the other convention."""
         width = self.shape[1]
-        entries = tuple(entry for column in range(width) for entry in self.entries[column::width])
+        cells = [cell for column in range(width) for cell in range(column, len(self.entries), width)]
         other = "columns" if self.convention == "rows" else "rows"
-        return replace(self, axes=self.axes[::-1], entries=entries, convention=other, roles=self.roles[::-1])
+        return replace(self, axes=self.axes[::-1], convention=other, roles=self.roles[::-1], **self._taken(cells))
 
     def entry_labels(self) -> Iterator[tuple[Label, ...]]:
         return (pair if self.convention == "rows" else pair[::-1] for pair in product(*self.axes))
@@ -221,9 +236,9 @@ class Matrix(_Labelled):
     def __getitem__(self, key: Any) -> Any:
         rows, columns = self.axes
         if isinstance(key, tuple) and len(key) == 2 and rows.find(key) is None:
-            return self._public(self.entries[rows.position(key[0]) * len(columns) + columns.position(key[1])])
+            return self._public(self._plain_entries[rows.position(key[0]) * len(columns) + columns.position(key[1])])
         start = rows.position(key) * len(columns)
-        return Vector((columns,), self.entries[start : start + len(columns)], self.region)
+        return Vector((columns,), region=self.region, **self._taken(range(start, start + len(columns))))
 
     def __iter__(self) -> Iterator[Vector]:
         return (self[label] for label in self.row_states)

@@ -1,6 +1,6 @@
 """The arguments of asks, in any of the forms that Python, problem files and the command line give them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +10,12 @@ from exactmarkov import limits
 from exactmarkov.chains.balance import distribution_flaws
 from exactmarkov.chains.drafts import check_convention
 from exactmarkov.chains.model import Model
+from exactmarkov.chains.rounding import normalized_floats
 from exactmarkov.domains.conditions import undefined_when
-from exactmarkov.domains.functions import ONE, Scalar
+from exactmarkov.domains.functions import ONE, ZERO, Scalar
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Special
-from exactmarkov.errors import Error, InvalidInput, Undecided, listed, located, quoted, unknown
+from exactmarkov.errors import Error, InvalidInput, NoValue, Undecided, listed, located, quoted, unknown
 from exactmarkov.linalg.solver import Row, transposed
 from exactmarkov.reading.labels import classes_in, labels_in, positions_in
 from exactmarkov.reading.matrices import read_matrix
@@ -41,6 +42,18 @@ def state(model: Model, label: Label, name: str) -> int:
 
 def optional_state(model: Model, label: Label, name: str) -> int | None:
     return None if label is None else state(model, label, name)
+
+
+def starts(model: Model, given: Any) -> int | Sequence[int]:
+    """One state, a list of them, or by default all."""
+    if given is None:
+        return range(len(model))
+    if not isinstance(given, list) and labels_in(given, model.states) == [given]:
+        return state(model, given, "start")
+    found = state_set(model, given, "start")
+    if not found or len(set(found)) < len(found):
+        raise InvalidInput("start: name a state, or list some once each")
+    return found
 
 
 def state_set(model: Model, given: Any, name: str) -> list[int]:
@@ -136,8 +149,10 @@ def weights(model: Model, given: Any, name: str, *, counts: bool) -> tuple[Row, 
     if model.states.find(given) is not None or (isinstance(given, str) and given.isidentifier()):
         return {state(model, given, name): ONE}, model.region
     row, region = vector(model, given, name, model.region)
+    if not counts and sum(row.values(), ZERO) != ONE:
+        row = normalized_floats(row, cells_by_state(given, model.states)) or row
     flaws = (flaw for flaw in distribution_flaws(model, row) if not (counts and "sum" in flaw.facts))
-    verdict = decide([(region, flaws)], "")
+    verdict = decide(replace(region, rounding=ZERO), flaws, "")
     if verdict.status != "holds":
         problem = InvalidInput if verdict.status == "fails" else Undecided
         raise problem(f"{name}: {verdict.explanation[0].lower()}{verdict.explanation[1:-1]}")
@@ -171,7 +186,10 @@ def matrix(model: Model, given: Any, states: States, convention: str | None = No
 
 def _on_region(row: Mapping[int, Scalar], reader: Reader, positive: bool) -> tuple[Row, Region]:
     undefined = [*reader.undefined, *(when for value in row.values() for when in undefined_when(value))]
-    region = reader.region(row.values() if positive else ()).excluding(undefined, _UNDEFINED)
+    region = reader.region(row.values() if positive else ())
+    # A new symbol keeps out of the ranges in which its roots and logarithms have no value.
+    ranges = [when for when in undefined if when.relation != "=" and not when.symbols <= reader.given_symbols]
+    region = region.where(*(when.negated() for when in ranges)).excluding(undefined, _UNDEFINED)
     if region.find() is None:
-        raise InvalidInput("no values of its symbols make every non-zero entry defined and positive")
+        raise NoValue("no values of its symbols make every non-zero entry defined and positive")
     return dict(row), region

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from flint import fmpq
@@ -19,6 +20,7 @@ from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special
 from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided, Undefined, located
 from exactmarkov.linalg.solver import Row
+from exactmarkov.parts import everywhere
 from exactmarkov.reading.reader import Reader
 from exactmarkov.values import Quantity
 from exactmarkov.verdict import Verdict, all_of, decide
@@ -48,7 +50,7 @@ class SamplerAudit(Record):
 
 def converges(model: Model, law: Row) -> Verdict:
     needed = {
-        "invariant": decide([(model.region, balance.stationarity_flaws(model, law))], "πP = π at every state."),
+        "invariant": decide(model.region, balance.stationarity_flaws(model, law), "πP = π at every state."),
         "connected": decide_by_cases(
             model,
             lambda case: convergence.connection_flaws(case, law),
@@ -57,20 +59,20 @@ def converges(model: Model, law: Row) -> Verdict:
         "aperiodic": decide_by_cases(model, structure.aperiodicity_flaws, "Every recurrent class has period 1."),
     }
     verdict = all_of(needed, "The law tends to the target from every start.")
-    return replace(verdict, exclusions=model.region.exclusions)
+    return replace(verdict, region=model.region)
 
 
-def checklist(model: Model, law: Row) -> dict[str, Verdict]:
-    verdict, flaws = converges(model, law), balance.detailed_balance_flaws(model, law)
-    return {
-        "converges": verdict,
-        "invariant": verdict.parts["invariant"],
-        "detailed_balance": decide([(model.region, flaws)], "Every pair of states exchanges equal flows."),
-        **verdict.parts,
-    }
+def is_balanced(model: Model, law: Row) -> Verdict:
+    flaws = balance.detailed_balance_flaws(model, law)
+    return decide(model.region, flaws, "Every pair of states exchanges equal flows.")
 
 
-def audit(chain: HasModel, law: Row, f: Any, samples: Any, epsilon: Any) -> SamplerAudit:
+def checklist(converges: Verdict, balanced: Verdict) -> dict[str, Verdict]:
+    invariant = converges.parts["invariant"]
+    return {"converges": converges, "invariant": invariant, "detailed_balance": balanced, **converges.parts}
+
+
+def audit(chain: HasModel, law: Row, checks: Mapping[str, Verdict], f: Any, samples: Any, epsilon: Any) -> SamplerAudit:
     model = chain._model
     with located("epsilon"):
         bound = Reader(Region(), frozenset()).scalar(epsilon)
@@ -78,7 +80,7 @@ def audit(chain: HasModel, law: Row, f: Any, samples: Any, epsilon: Any) -> Samp
             raise InvalidInput("give a rational number between 0 and 1/2")
     if samples is not None:
         arguments.whole_number(samples, "samples", least=1)
-    checks, figures = checklist(model, law), _Figures(chain)
+    figures = _Figures(chain)
     is_invariant, is_split = checks["invariant"].status == "holds", len(model.recurrent_classes) > 1
     moves = convergence.move_probability(model, law)
     figures.know(move_probability=moves)
@@ -112,7 +114,7 @@ class _Figures:
     """Numbers from the chain's own asks, and the reason for each that cannot be had."""
 
     def __init__(self, chain: HasModel) -> None:
-        self._chain, self.region = chain, chain._model.generic_region
+        self._chain, self.region = chain, chain._model.region.without(chain._model.vanishing, "the graph changes")
         self.found: dict[str, Quantity | None] = dict.fromkeys(_FIGURES)
         self.left_out: dict[str, str] = {}
 
@@ -120,7 +122,8 @@ class _Figures:
         self.found |= {name: Quantity((), (value,), self.region) for name, value in values.items()}
 
     def ask(self, name: str, **given: Any) -> None:
-        self.find(name, lambda: asks_of(type(self._chain))[name].function(self._chain, **given))
+        function = partial(asks_of(type(self._chain))[name].function, **given)
+        self.find(name, lambda: everywhere(self._chain, function, is_formula=True))
 
     def find(self, name: str, work: Callable[[], Quantity]) -> None:
         """One slow figure must not hold up the verdicts, so all but the smallest chains get a time budget."""

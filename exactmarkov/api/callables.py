@@ -5,7 +5,7 @@ from typing import Any
 
 from exactmarkov import limits
 from exactmarkov.api import arguments
-from exactmarkov.domains.arithmetic import Multiprecision, Number
+from exactmarkov.domains.arithmetic import Multiprecision, Number, one_precision_at_a_time
 from exactmarkov.domains.reals import bits_for
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, located, quoted
@@ -44,7 +44,7 @@ def check_analytic(function: Callable[[Any], Any], center: Any, radius: Any, dig
     middle, size = read(bits)
     lost = max(0, mpmath.mag(middle / size))  # The leading bits that all points of a small disc share.
     limits.CONTOUR_DIGITS.check(lost * 3 // 10, "the ratio of the center to the radius")
-    with mpmath.workprec(bits + lost):
+    with one_precision_at_a_time, mpmath.workprec(bits + lost):
         middle, size = map(mpmath.mpmathify, read(bits + lost))
         return check(Disc(function, middle, size, places))
 

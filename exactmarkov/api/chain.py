@@ -20,9 +20,9 @@ from exactmarkov.asks import ask
 from exactmarkov.chains import drafts, equations, lumping, reordering, stationary, stochastic, structure
 from exactmarkov.chains.cases import in_every_case
 from exactmarkov.chains.model import Model
-from exactmarkov.chains.validation import validated
-from exactmarkov.errors import InvalidInput, Undefined, Varies, located
-from exactmarkov.reading.files import read_table, read_text
+from exactmarkov.chains.validation import IN_PERCENT, validated
+from exactmarkov.errors import InvalidInput, Undefined, located
+from exactmarkov.reading.files import read_saved_matrix
 from exactmarkov.states import Label
 from exactmarkov.values import Definition, Matrix, Vector
 
@@ -87,7 +87,9 @@ class Chain(LongRunAsks, SolutionAsks, StepAsks, CheckAsks, SamplingAsks, Period
         return chain
 
     @classmethod
-    def from_file(cls, path: str | PathLike[str], states: Any = None, **options: Any) -> Self:
+    def from_file(
+        cls, path: str | PathLike[str], states: Any = None, *, encoding: str | None = None, **options: Any
+    ) -> Self:
         """A chain from a saved matrix, or from PRISM's .tra or .pexp or Storm's .drn, which may be gzipped.
 
         `options` are those of the constructor.
@@ -95,7 +97,7 @@ class Chain(LongRunAsks, SolutionAsks, StepAsks, CheckAsks, SamplingAsks, Period
         with located(str(path)):
             if exchange.is_model_file(Path(path)):
                 return cls(exchange.read(Path(path)), states, **options)
-            table = read_table(read_text(Path(path)))
+            table = read_saved_matrix(Path(path), encoding)
             return cls(table.rows, table.labelled(states), **options)
 
     def to_file(self, path: str | PathLike[str], *, overwrite: bool = False) -> tuple[Path, ...]:
@@ -130,13 +132,14 @@ class Chain(LongRunAsks, SolutionAsks, StepAsks, CheckAsks, SamplingAsks, Period
     @property
     def repairs(self) -> tuple[str, ...]:
         """What `rounded` changed."""
-        return self._repairs
+        return tuple(repair for repair in self._repairs if repair != IN_PERCENT)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What was inferred or repaired in reading the chain. Every report shows these."""
-        inferred = [f"The convention was inferred: {self.convention} sum to 1."] if self._inferred else []
-        return (*inferred, *(f"Repaired: {repair}." for repair in self._repairs))
+        total = 100 if IN_PERCENT in self._repairs else 1
+        inferred = [f"The convention was inferred: {self.convention} sum to {total}."] if self._inferred else []
+        return (*inferred, *(f"{each}." if each == IN_PERCENT else f"Repaired: {each}." for each in self._repairs))
 
     @ask("numbers")
     def reorder(self, order: Any) -> Self:
@@ -159,10 +162,12 @@ class Chain(LongRunAsks, SolutionAsks, StepAsks, CheckAsks, SamplingAsks, Period
     @ask("numbers")
     def lump(self, partition: Any) -> Self:
         """The chain on the blocks of a lumpable partition, labelled like `a+b`."""
+        blocks = arguments.partition(self._model, partition)
         if not (verdict := self.is_lumpable(partition)):
-            reason = f"the partition is not lumpable. {verdict.explanation[:-1]}"
-            raise Undefined(reason) if verdict.extent == "nowhere" else Varies(reason)
-        return self._of(lumping.lumped(self._model, arguments.partition(self._model, partition)), self._repairs)
+            for flaw in lumping.flaws(self._model, blocks) if verdict.extent != "nowhere" else ():
+                self._model.region.meets(flaw.when, "the partition is not lumpable")
+            raise Undefined(f"the partition is not lumpable. {verdict.explanation[:-1]}")
+        return self._of(lumping.lumped(self._model, blocks), self._repairs)
 
     @ask("numbers")
     def to_convention(self, convention: str) -> Self:

@@ -32,14 +32,14 @@ class CheckAsks(HasModel):
         {'state': 0, 'left': Fraction(11, 20), 'right': Fraction(1, 2)}
         """
         law, region = arguments.vector(self._model, distribution, "distribution", self._model.region)
-        return decide([(region, balance.stationarity_flaws(self._model, law))], "πP = π at every state.")
+        return decide(region, balance.stationarity_flaws(self._model, law), "πP = π at every state.")
 
     @ask("yes/no")
     def has_detailed_balance(self, distribution: Any) -> Verdict:
         """Whether this is a distribution with π(i)·P(i → j) = π(j)·P(j → i) for every pair."""
         law, region = arguments.vector(self._model, distribution, "distribution", self._model.region)
         flaws = balance.detailed_balance_flaws(self._model, law)
-        return decide([(region, flaws)], "Every pair of states exchanges equal flows.")
+        return decide(region, flaws, "Every pair of states exchanges equal flows.")
 
     @ask("yes/no")
     def is_reversible(self) -> Verdict:
@@ -56,7 +56,7 @@ class CheckAsks(HasModel):
         """Whether `matrix` is S P Sᵀ, that is, matrix[a][b] = P[order[a]][order[b]]."""
         positions, claimed = self._reordering(order, matrix)
         success = "The matrix is S P Sᵀ, so P'(Sx) = S(Px) for every x, and stationary laws move with S."
-        return decide([(claimed.region, reordering.entry_flaws(self._model, positions, claimed))], success)
+        return decide(claimed.region, reordering.entry_flaws(self._model, positions, claimed), success)
 
     @ask("yes/no")
     def reordering_keeps_prediction(self, order: Any, matrix: Any, initial: Any) -> Verdict:
@@ -64,7 +64,7 @@ class CheckAsks(HasModel):
         positions, claimed = self._reordering(order, matrix)
         counts, region = arguments.weights(replace(self._model, region=claimed.region), initial, "initial", counts=True)
         flaws = reordering.prediction_flaws(self._model, positions, claimed, counts)
-        return decide([(region, flaws)], "P'(Sx) = S(Px) at every state.")
+        return decide(region, flaws, "P'(Sx) = S(Px) at every state.")
 
     @ask("yes/no")
     def reordering_keeps_stationary(self, order: Any, matrix: Any) -> Verdict:
@@ -80,7 +80,7 @@ class CheckAsks(HasModel):
     def is_lumpable(self, partition: Any) -> Verdict:
         """Whether all the states of each block have the same probability of moving into each block."""
         flaws = lumping.flaws(self._model, arguments.partition(self._model, partition))
-        return decide([(self._model.region, flaws)], "The states of each block all move into every block alike.")
+        return decide(self._model.region, flaws, "The states of each block all move into every block alike.")
 
     def _reordering(self, order: Any, matrix: Any) -> tuple[list[int], Model]:
         positions = arguments.order(self._model, order)

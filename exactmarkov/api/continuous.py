@@ -22,7 +22,7 @@ from exactmarkov.domains.radicals import largest
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import brief
 from exactmarkov.errors import InvalidInput, located
-from exactmarkov.reading.files import read_table, read_text
+from exactmarkov.reading.files import read_saved_matrix
 from exactmarkov.reading.reader import Reader
 from exactmarkov.values import Matrix
 from exactmarkov.verdict import Verdict, best_of, decide
@@ -40,13 +40,22 @@ class ContinuousChain(WaitingAsks, TimeAsks, SpectrumAsks, StructureAsks, Facade
 
     _leading, _by_modulus = ZERO, False
 
+    repairs: tuple[str, ...] = ()  # What `rounded` changed.
+
     def __init__(
-        self, generator: Any, states: Any = None, convention: Any = None, parameters: Any = None, initial: Any = None
+        self,
+        generator: Any,
+        states: Any = None,
+        convention: Any = None,
+        parameters: Any = None,
+        initial: Any = None,
+        rounded: str | None = None,
     ) -> None:
         if isinstance(generator, Matrix):
             states, convention = generator.row_states if states is None else states, convention or generator.convention
             parameters = generator.region.descriptions if parameters is None else parameters
-        self._model, self._inferred = rates.from_matrix(generator, states, convention, parameters), convention is None
+        self._model, self.repairs, _ = rates.from_matrix(generator, states, convention, parameters, rounded)
+        self._inferred = convention is None
         self._start_from(initial)
 
     @classmethod
@@ -60,10 +69,12 @@ class ContinuousChain(WaitingAsks, TimeAsks, SpectrumAsks, StructureAsks, Facade
         return chain
 
     @classmethod
-    def from_file(cls, path: str | PathLike[str], states: Any = None, **options: Any) -> Self:
+    def from_file(
+        cls, path: str | PathLike[str], states: Any = None, *, encoding: str | None = None, **options: Any
+    ) -> Self:
         """A chain from a saved generator, with or without labels. `options` are those of the constructor."""
         with located(str(path)):
-            table = read_table(read_text(Path(path)))
+            table = read_saved_matrix(Path(path), encoding)
             return cls(table.rows, table.labelled(states), **options)
 
     @property
@@ -72,7 +83,8 @@ class ContinuousChain(WaitingAsks, TimeAsks, SpectrumAsks, StructureAsks, Facade
 
     @property
     def notes(self) -> tuple[str, ...]:
-        return (f"The convention was inferred: {self.convention} sum to 0.",) if self._inferred else ()
+        inferred = [f"The convention was inferred: {self.convention} sum to 0."] if self._inferred else []
+        return (*inferred, *(f"Repaired: {repair}." for repair in self.repairs))
 
     @ask("numbers")
     def generator(self) -> Matrix:
@@ -108,14 +120,14 @@ class ContinuousChain(WaitingAsks, TimeAsks, SpectrumAsks, StructureAsks, Facade
     def is_stationary(self, distribution: Any) -> Verdict:
         """Whether this is a distribution with πQ = 0."""
         law, region = arguments.vector(self._model, distribution, "distribution", self._model.region)
-        return decide([(region, generators.stationarity_flaws(self._model, law))], "πQ = 0 at every state.")
+        return decide(region, generators.stationarity_flaws(self._model, law), "πQ = 0 at every state.")
 
     @ask("yes/no")
     def has_detailed_balance(self, distribution: Any) -> Verdict:
         """Whether this is a distribution with π(i)·Q(i → j) = π(j)·Q(j → i) for every pair."""
         law, region = arguments.vector(self._model, distribution, "distribution", self._model.region)
         flaws = balance.detailed_balance_flaws(self._model, law, letter="Q")
-        return decide([(region, flaws)], "Every pair of states exchanges equal flows.")
+        return decide(region, flaws, "Every pair of states exchanges equal flows.")
 
     @ask("yes/no")
     def is_reversible(self) -> Verdict:
@@ -147,4 +159,4 @@ def is_generator(
     >>> is_generator("[-1 1; 2 -1]", convention="rows")
     fails: Row 2 (state 1) sums to 1, not 0.
     """
-    return best_of(verdict for _, verdict in rates.readings(matrix, states, convention, parameters, at))
+    return best_of(each.verdict for each in rates.readings(matrix, states, convention, parameters, at))

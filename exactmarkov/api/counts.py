@@ -6,7 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
+from os import PathLike
 from typing import Any, Self
 
 from flint import fmpq
@@ -24,9 +25,11 @@ from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Special, brief
 from exactmarkov.errors import InvalidInput, Undefined, listed, located
 from exactmarkov.linalg.solver import Row, transposed
-from exactmarkov.reading.labels import read_states, sequences_in
-from exactmarkov.reading.layout import is_list
+from exactmarkov.notes import noting
+from exactmarkov.reading.labels import is_missing, read_states, sequences_in
+from exactmarkov.reading.layout import is_list, items_of
 from exactmarkov.reading.matrices import read_matrix
+from exactmarkov.reading.observed import Column, Values, is_frame, read_observed
 from exactmarkov.showing import ShownModel
 from exactmarkov.states import Label, States
 from exactmarkov.values import Definition, Matrix, Term, Vector, entry_name
@@ -46,6 +49,7 @@ class Counts(ShownModel):
     _visits: Row | None = None
     _observed: tuple[Model, list[list[int]]] | None = None  # The table of order 1, and the sequences as positions.
     _order = 1
+    notes: tuple[str, ...] = ()  # How the sequences were read.
 
     def __init__(self, matrix: Any, states: Any = None, convention: str | None = None) -> None:
         found = read_matrix(matrix, states)
@@ -58,8 +62,21 @@ class Counts(ShownModel):
             raise InvalidInput(f"a count table does not show which way it runs; {AMBIGUOUS}")
 
     @classmethod
-    def from_sequences(cls, sequences: Any, states: Any = None, convention: str = "rows", order: Any = 1) -> Self:
+    def from_sequences(
+        cls,
+        sequences: Any,
+        states: Any = None,
+        convention: str = "rows",
+        order: Any = 1,
+        *,
+        column: Column = None,
+        by: Column = None,
+        time: Column = None,
+    ) -> Self:
         """Counts from observed paths, each a list of labels or one string. The states default to the labels, sorted.
+
+        `sequences` may be a `Path` or a data frame. In long format, `column` names its states, `by` the id of each
+        sequence, and `time` their order. Transitions that touch a missing value, such as None or NA, are skipped.
 
         With an `order` k above 1, the counts are between the tuples of k successive states that were seen.
 
@@ -68,8 +85,10 @@ class Counts(ShownModel):
         """
         with located("states"):
             declared = States([]) if states is None else read_states(states)
-        with located("sequences"):
-            observed = sequences_in(sequences, declared)
+        with located("sequences"), noting() as notes:
+            observed, missing = _between_gaps(_sequences_from(sequences, declared, column, by, time), declared)
+            if missing:
+                notes.append(f"Missing values: {missing:,}. The transitions that touch one were skipped.")
             labels = States.seen_in(chain.from_iterable(observed)) if states is None else declared
             if all(len(sequence) < 2 for sequence in observed):
                 raise InvalidInput("no transition is observed; separate the states of a sequence by spaces")
@@ -79,6 +98,7 @@ class Counts(ShownModel):
                 found: Any = labels.find_all(sequence)
                 paths.append(list(map(labels.position, sequence)) if None in found else found)
         counts = cls.__new__(cls)
+        counts.notes = tuple(notes)
         rows = estimation.count_transitions(paths, len(labels))
         counts._table = Model(labels, rows, Region(), drafts.check_convention(convention))
         counts._visits = {state: fmpq(visits) for state, visits in Counter(chain.from_iterable(paths)).items()}
@@ -173,6 +193,11 @@ class Counts(ShownModel):
         total = sum(estimation.totals(self._table.all_rows), ZERO)
         return f"Counts({total} transitions, states=[{listed(self.states)}], convention={self.convention})"
 
+    _region = _generic_region = Region()  # Counts have no symbols.
+
+    def _on(self, region: Region) -> Self:
+        return self
+
     def _totals(self, rows: list[Row]) -> Vector:
         return results.vector(self._table, dict(enumerate(estimation.totals(rows))), self._table.region)
 
@@ -206,6 +231,35 @@ class Counts(ShownModel):
                 raise InvalidInput(f"rows: {label}: give numbers, not symbols")
             supplied[arguments.state(self._table, label, "rows")] = row
         return supplied
+
+
+def _sequences_from(given: Any, states: States, column: Column, by: Column, time: Column) -> list[list[Label]]:
+    if isinstance(given, PathLike) or is_frame(given):
+        return [items_of(each) for each in read_observed(given, Values(states), column, by, time)]
+    if (column, by, time) != (None, None, None):
+        raise InvalidInput("`column`, `by` and `time` go with a data frame, or with the Path of a file")
+    if isinstance(given, list) and any(isinstance(item, PathLike) for item in given):
+        sources = (item if isinstance(item, PathLike) else [item] for item in given)
+        return [each for source in sources for each in _sequences_from(source, states, None, None, None)]
+    return sequences_in(given, states)
+
+
+def _between_gaps(sequences: list[list[Label]], states: States) -> tuple[list[list[Label]], int]:
+    """The stretches between missing values, and how many of those there are."""
+    try:
+        gaps = any(is_missing(label, states) for label in set(chain.from_iterable(sequences)))
+    except TypeError:  # A label that cannot be one, which is refused by name later.
+        return sequences, 0
+    if not gaps:
+        return sequences, 0
+    runs = (groupby(sequence, lambda label: is_missing(label, states)) for sequence in sequences)
+    stretches = [[_whole(label) for label in run] for each in runs for is_gap, run in each if not is_gap]
+    return stretches, sum(map(len, sequences)) - sum(map(len, stretches))
+
+
+def _whole(label: Label) -> Label:
+    """An array with a gap in it holds its whole numbers as floats."""
+    return int(label) if isinstance(label, float) and label.is_integer() else label
 
 
 def _as_counts(table: Model) -> Model:

@@ -61,7 +61,7 @@ class DecodingAsks(HasHiddenModel):
             if len(states) != len(sequence):
                 return fails(f"It has {len(states)} states, but there are {len(sequence)} observations.", path=path)
             if states == best or ties(model, sequence, states, best):
-                return holds("No path is more probable.", model.generic_region.exclusions)
+                return holds("No path is more probable.", model.generic_region)
             claimed, top = (_joint(model, sequence, each, None) for each in (states, best))
             explanation = f"The path's joint probability is {brief(claimed)}, but the best is {brief(top)}."
             return fails(explanation, claimed=claimed, true=top)

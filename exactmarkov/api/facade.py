@@ -1,6 +1,7 @@
 """What chains in discrete and in continuous time both have, apart from their asks."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -10,7 +11,7 @@ from exactmarkov.api.base import HasModel
 from exactmarkov.asks import asks_of, find_ask
 from exactmarkov.chains import drafts
 from exactmarkov.chains.model import Model
-from exactmarkov.domains.region import Exclusion
+from exactmarkov.domains.region import Exclusion, Region
 from exactmarkov.errors import listed
 from exactmarkov.showing import ShownModel
 from exactmarkov.states import Label
@@ -19,6 +20,7 @@ from exactmarkov.values import Matrix
 
 class Facade(HasModel, ShownModel, ABC):
     _inferred = False  # Whether the convention was.
+    _recipe: "Callable[[Region], Facade] | None" = None  # Makes it anew, where its formulas have exceptions.
 
     @property
     def states(self) -> tuple[Label, ...]:
@@ -35,12 +37,13 @@ class Facade(HasModel, ShownModel, ABC):
     @property
     def parameters(self) -> tuple[str, ...]:
         """The conditions on the symbols, whether stated or assumed."""
-        return self._model.region.descriptions
+        return self._allowed.descriptions
 
     @property
     def graph_changes(self) -> tuple[Exclusion, ...]:
         """The allowed parameter values at which an entry vanishes, and so at which a formula may not apply."""
-        return self._model.generic_region.exclusions
+        model = self._model
+        return model.region.without(model.vanishing, "the chain's graph changes").exclusions
 
     def substitute(self, at: Any = None, /, **values: Any) -> Self:
         """The chain at given values of some or all of its symbols, which must be allowed ones.
@@ -48,10 +51,9 @@ class Facade(HasModel, ShownModel, ABC):
         >>> Chain("[1-a a; b 1-b]").substitute(a="1/4", b=0.5).matrix
         Matrix([3/4, 1/4; 1/2, 1/2])
         """
-        model = drafts.substituted(self._model, values if at is None else at)
+        chain = self._on(drafts.region_at(replace(self._model, region=self._allowed), values if at is None else at))
         if self._model.formulas:
-            self._require_valid(model)
-        chain = self._derived(model)
+            self._require_valid(chain._model)
         return chain.substitute(values) if values and at is not None else chain
 
     def starting_from(self, initial: Any) -> Self:
@@ -86,6 +88,18 @@ class Facade(HasModel, ShownModel, ABC):
     @abstractmethod
     def _require_valid(self, model: Model) -> None: ...
 
+    @property
+    def _allowed(self) -> Region:
+        return self._region.whole() if self._recipe else self._region
+
+    def _on(self, region: Region) -> Self:
+        if self._recipe is None:
+            return self._derived(drafts.on_values(self._model, region))
+        made = self._recipe(region)
+        chain = self._derived(made._model)
+        chain._recipe = made._recipe
+        return chain
+
     def _start_from(self, initial: Any) -> None:
         """Keep the starting law by label, so that it follows the states through a reordering."""
         self._initial = None
@@ -96,5 +110,5 @@ class Facade(HasModel, ShownModel, ABC):
 
     def _derived(self, model: Model) -> Self:
         chain = copy(self)
-        chain._model = model
+        chain._model, chain._recipe = model, None
         return chain

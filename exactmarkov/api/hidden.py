@@ -1,7 +1,9 @@
 """What every topic of asks about a hidden Markov model shares."""
 
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
+from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, listed, located
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.observations import read_sequences, single_sequence
@@ -12,6 +14,19 @@ Count = int | str | None  # An optional whole number, which the command line giv
 
 class HasHiddenModel:
     _hidden: HiddenModel
+
+    @property
+    def _region(self) -> Region:
+        return self._hidden.chain.region
+
+    @property
+    def _generic_region(self) -> Region:
+        return self._hidden.generic_region
+
+    def _on(self, region: Region) -> Self:
+        hmm = copy(self)
+        hmm._hidden = self._hidden.on(region)
+        return hmm
 
     def _anywhere(self, at: Any) -> HiddenModel:
         with located("at"):

@@ -8,11 +8,11 @@ from exactmarkov.api import arguments, clocks, results
 from exactmarkov.api.convergence import ConvergenceAsks
 from exactmarkov.asks import ask, number_ask
 from exactmarkov.chains import equations, limiting, poisson, structure
-from exactmarkov.domains.conditions import Condition, describe
+from exactmarkov.domains.conditions import Condition
 from exactmarkov.domains.functions import ONE, ZERO, Scalar
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special
-from exactmarkov.errors import InvalidInput, Undefined, Varies, unknown
+from exactmarkov.errors import InvalidInput, Undefined, unknown
 from exactmarkov.linalg.solver import Row
 from exactmarkov.states import Label, States
 from exactmarkov.values import Array, Matrix, Quantity, Vector
@@ -29,9 +29,9 @@ class LongRunAsks(ConvergenceAsks):
         model, (found, region) = self._model, self._destinations(start, initial, by_phase=True)
         gaps = [(each, mass - each.masses[0]) for each in found for mass in each.masses]
         for each, gap in gaps:
-            if (point := region.find(Condition(gap, "!="))) is not None:
-                if (even := region.find(*(Condition(other, "=") for _, other in gaps))) is not None:
-                    raise Varies(f"there is a limit at {describe(even)}, but none at {describe(point)}")
+            if not region.is_zero(gap):
+                if region.find(*(Condition(other, "=") for _, other in gaps)) is not None:
+                    region.meets(Condition(gap, "="), "the law settles")
                 raise Undefined(
                     f"the class {model.states.named(sorted(each.law))} has period {len(each.masses)} and is entered "
                     "unevenly, so the law keeps cycling; ask limit_cycle or long_run_average"

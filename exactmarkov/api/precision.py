@@ -11,7 +11,7 @@ from exactmarkov.errors import InvalidInput, Undecided, located, unknown
 from exactmarkov.hmm import evaluation, fixed_precision
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.hmm.observations import read_each, unread_sequences
-from exactmarkov.verdict import Verdict, undecided
+from exactmarkov.verdict import Verdict, best_of, undecided
 
 _IN_FLOATS = ("log_likelihood", "filter", "smooth", "viterbi_path", "viterbi_log_probability", "gradient")
 
@@ -80,11 +80,17 @@ class PrecisionAsks(HasHiddenModel):
             references = [cross_check.reference(model, sequence, ours=value is None) for sequence in sequences]
         except Undecided as error:
             return undecided(error)
-        if value is None:
+        if is_ours := value is None:
             fast = self._in_floats(model)
             value = fast.log_likelihood(_apart(unread)) if unread[1:] else fast.log_likelihood_steps(unread[0])
         if not callable(value):
-            return cross_check.compare(references, value)
+            verdict = cross_check.compare(references, value)
+            if verdict.status == "fails" and not is_ours and (meant := self._sequences(observations)) != sequences:
+                # `log_likelihood` reads a float as the number that was meant, which may be a few roundings away.
+                pairs = zip(references, meant, strict=True)
+                others = [cross_check.reference(model, y, ours=False)._replace(bounds=x.bounds) for x, y in pairs]
+                return best_of([verdict, cross_check.compare(others, value)])
+            return verdict
         can_slice = (
             not isinstance(observations, str)
             and hasattr(observations, "__len__")

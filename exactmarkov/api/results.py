@@ -1,6 +1,7 @@
 """Labelling results on the way out, in the model's convention."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from exactmarkov import limits
 from exactmarkov.chains.model import Model
@@ -8,6 +9,8 @@ from exactmarkov.domains.functions import ZERO
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special
 from exactmarkov.values import Array, Definition, Matrix, Quantity, Vector
+
+_MOST_WRITTEN = 1000  # Entries in an answer that someone writes out.
 
 
 def vector(
@@ -27,6 +30,25 @@ def one_or_all(
     if state is None:
         return vector(model, values, region, definition)
     return Quantity((), (values.get(state, ZERO),), region, definition, (model.states[state],))
+
+
+def by_start(
+    model: Model,
+    start: int | Sequence[int],
+    values: Mapping[int, Entry],
+    region: Region,
+    definition: Definition,
+    stops: Sequence[int],
+) -> Array:
+    """The value from one start, or a vector over several. Those at the `stops` are known beforehand."""
+    if isinstance(start, int):
+        return one_or_all(model, start, values, region, definition)
+    found = vector(model, values, region, definition, start)
+    if len(found) > _MOST_WRITTEN:
+        return found
+    absorbing = [state for state in start if (model.rows[state] or {}).keys() <= {state}]
+    evident = (frozenset(model.states.labels_at(each)) for each in (stops, [*stops, *absorbing]))
+    return replace(found, evident=tuple(evident))
 
 
 def matrix(

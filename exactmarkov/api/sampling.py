@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
 from exactmarkov import limits
 from exactmarkov.api import arguments
-from exactmarkov.api.audit import USUAL_EPSILON, SamplerAudit, audit, converges
+from exactmarkov.api.audit import USUAL_EPSILON, SamplerAudit, audit, checklist, converges, is_balanced
 from exactmarkov.api.base import HasModel
 from exactmarkov.api.records import Trajectory
 from exactmarkov.api.targets import read_target
@@ -22,6 +22,7 @@ from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import brief
 from exactmarkov.errors import InvalidInput, listed, located
 from exactmarkov.linalg.solver import Row
+from exactmarkov.parts import everywhere
 from exactmarkov.reading.files import Table
 from exactmarkov.reading.reader import Reader
 from exactmarkov.states import Label
@@ -33,6 +34,7 @@ class SamplingAsks(HasModel):
     """A `target` is a weight for each state, with any total. `parameters` are conditions on its symbols."""
 
     _definition: Definition | None
+    _recipe: Any
     _target: dict[Label, Any] | None = None  # The one that this kernel was built for.
 
     @ask("numbers")
@@ -96,7 +98,12 @@ class SamplingAsks(HasModel):
         if f is None and samples is not None:
             raise InvalidInput("samples: an effective sample size is that of one estimand; give `f` too")
         values = list(map(f, model.states)) if callable(f) else f
-        return audit(self._kernel(model, []), law, values, samples, epsilon)
+
+        def verdict(check: Callable[[Model, Row], Verdict]) -> Any:
+            return everywhere(self, lambda there: check(*there._aimed_at(target, parameters)), is_formula=False)
+
+        checks = checklist(verdict(converges), verdict(is_balanced))
+        return audit(self._kernel(model, []), law, checks, values, samples, epsilon)
 
     @ask("record")
     def simulate(self, length: int | str, start: Label = None, initial: Any = None, seed: int | str = 0) -> Trajectory:
@@ -165,6 +172,7 @@ class SamplingAsks(HasModel):
         """A chain like this one, with the target that all the `parts` were built for, if there is one."""
         chain = copy(self)
         chain._model, chain._definition = replace(model, convention=self._model.convention), None
+        chain._recipe = None
         chain._target = parts[0]._target if parts and all(p._target == parts[0]._target for p in parts) else None
         return chain
 
@@ -187,7 +195,7 @@ def _coin(chance: Any, name: str, region: Region) -> tuple[Row, Region]:
     reader = Reader(region)
     with located(name):
         value = reader.scalar(chance)
-        region = reader.region(positive=[value, 1 - value]).excluding(reader.undefined, f"`{name}` is undefined")
+        region = reader.region(positive=[value, 1 - value]).without(reader.undefined, f"`{name}` is undefined")
         point = {} if region.find() is None else region.find(Condition(value * (1 - value), "<"))
         if point is not None:
             raise InvalidInput(f"{brief(value)} is not a probability{f' at {describe(point)}' if point else ''}")

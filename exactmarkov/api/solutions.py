@@ -52,7 +52,7 @@ class SolutionAsks(HasModel):
         region, values = model.generic_region, hitting.probabilities(model, starts, goal, avoided)
         never = "the fact that no target can be reached from {}"
         definition = equations.first_step("h", model, values, lambda _: ZERO, equations.at_targets(goal, ONE), never)
-        return results.one_or_all(model, position, values, region, definition)
+        return results.by_start(model, position, values, region, definition, [*goal, *avoided])
 
     @number_ask
     def hitting_time(self, targets: Any, start: Label = None) -> Array:
@@ -60,7 +60,7 @@ class SolutionAsks(HasModel):
         model, (goal, position, starts) = self._model, self._approach(targets, start)
         region, values = model.generic_region, hitting.times(model, starts, goal)
         definition = equations.first_step("k", model, values, lambda _: ONE, equations.at_targets(goal, ZERO))
-        return results.one_or_all(model, position, values, region, definition)
+        return results.by_start(model, position, values, region, definition, goal)
 
     @number_ask
     def hitting_time_variance(self, targets: Any, start: Label = None) -> Array:
@@ -73,7 +73,7 @@ class SolutionAsks(HasModel):
             return sum((entry * (1 + means[j] - means[i]) ** 2 for j, entry in model.row(i).items()), ZERO)
 
         definition = equations.first_step("v", model, values, spread, equations.at_targets(goal, ZERO))
-        return results.one_or_all(model, position, values, region, definition)
+        return results.by_start(model, position, values, region, definition, goal)
 
     @number_ask
     def expected_reward(self, rewards: Any, targets: Any, start: Label = None) -> Array:
@@ -86,7 +86,7 @@ class SolutionAsks(HasModel):
         values = hitting.rewards(model, starts, goal, reward, region)
         boundary = equations.at_targets(goal, ZERO)
         definition = equations.first_step("r", model, values, lambda i: reward.get(i, ZERO), boundary)
-        return results.one_or_all(model, position, values, region, definition)
+        return results.by_start(model, position, values, region, definition, goal)
 
     @number_ask
     def return_time(self, state: Label = None) -> Array:
@@ -146,12 +146,9 @@ class SolutionAsks(HasModel):
         over = model.transient_states, model.absorbing_states
         return results.matrix(model, list(ends.values()), region, definition, over)
 
-    def _approach(self, targets: Any, start: Label) -> tuple[list[int], int | None, Sequence[int]]:
-        """The targets, the start if there is one, and the states to answer for."""
-        goal, position = (
-            arguments.state_set(self._model, targets, "targets"),
-            arguments.optional_state(self._model, start, "start"),
-        )
+    def _approach(self, targets: Any, start: Label) -> tuple[list[int], int | Sequence[int], Sequence[int]]:
+        """The targets; the one start, or the list of them; and the states to answer for."""
+        goal, position = arguments.state_set(self._model, targets, "targets"), arguments.starts(self._model, start)
         if not goal and not (self._model.named_sets and labels_in(targets)):  # A label may mark no state.
             raise InvalidInput("targets: name at least one state")
-        return goal, position, range(len(self._model)) if position is None else [position]
+        return goal, position, [position] if isinstance(position, int) else position

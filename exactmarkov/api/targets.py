@@ -36,11 +36,13 @@ def read_target(model: Model, given: Any, parameters: Any = None) -> tuple[Model
         if not is_plainly_positive and (point := region.find(Condition(weight, "<"))) is not None:
             where = f" at {describe(point)}" if point else ""
             raise InvalidInput(f"target: the weight {brief(weight)} of state {model.states[state]} is negative{where}")
+    weights = {state: weight for state, weight in weights.items() if not region.is_zero(weight)}
     if not weights:
         raise InvalidInput("target: every weight is 0; give some state a positive one")
     formulas = [weight for weight in weights.values() if not isinstance(weight, fmpq)]
     # What is built on these signs is wrong without them, so a value given later cannot override an assumed one.
-    region = replace(region.excluding_zeros(formulas, "a weight of the target vanishes"), implied=frozenset())
+    vanishing = [Condition(weight, "=") for weight in formulas]
+    region = replace(region.without(vanishing, "a weight of the target vanishes"), implied=frozenset())
     return model.on(region), {state: region.reduce(weight) for state, weight in weights.items()}
 
 

@@ -48,7 +48,8 @@ class WaitingAsks(HasModel):
     @ask("numbers")
     def long_run_average(self, start: Label = None, initial: Any = None) -> Vector:
         """The mean share of time in each state, which is the limiting distribution."""
-        return self.limiting_distribution(start, initial)
+        law: Vector = asks_of(type(self))["limiting_distribution"].function(self, start, initial)
+        return law
 
     @number_ask
     def hitting_probability(self, targets: Any, start: Label = None, avoid: Any = ()) -> Array:
@@ -65,7 +66,7 @@ class WaitingAsks(HasModel):
         definition = equations.first_step(
             "k", jumps._model, values, stays.__getitem__, equations.at_targets(goal, ZERO)
         )
-        return results.one_or_all(self._model, position, values, jumps._model.region, definition)
+        return results.by_start(self._model, position, values, jumps._model.region, definition, goal)
 
     @number_ask
     def return_time(self, state: Label = None) -> Array:
@@ -109,7 +110,8 @@ class WaitingAsks(HasModel):
     @ask("numbers")
     def absorption_probability(self) -> Matrix:
         """The probability of ending in each absorbing state, from each transient state."""
-        return self._jumps.absorption_probability()
+        ends: Matrix = asks_of(Chain)["absorption_probability"].function(self._jumps)
+        return ends
 
     @property
     def _jumps(self) -> Chain:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from exactmarkov import writer
 from exactmarkov.certificates.claims import certified
 from exactmarkov.certificates.spelling import NoCertificate
 from exactmarkov.certificates.statements import Data, Statement
@@ -81,10 +82,7 @@ class Certificate:
     def save(self, path: str | PathLike[str]) -> None:
         """Write it to a new file, or over another certificate."""
         require_replaceable(path)
-        try:
-            Path(path).write_text(self.to_json(), encoding="ascii")
-        except OSError as error:
-            raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+        writer.write_files([(Path(path), self.to_json().encode("ascii"))])
 
     def __repr__(self) -> str:
         verdicts = [verdict for _, verdict in self.verdicts]
@@ -94,13 +92,8 @@ class Certificate:
 
 def require_replaceable(path: str | PathLike[str]) -> None:
     """No input is a certificate, so none is ever overwritten, under any of its names."""
-    try:
-        if Path(path).is_file():
-            with Path(path).open("rb") as file:
-                if (start := file.read(100)) and not b"".join(start.split()).startswith(b'{"%s":' % _MARK.encode()):
-                    raise InvalidInput(f"{path} exists and is not a certificate, so it is left alone; name a new file")
-    except OSError as error:
-        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+    opening = b'{"%s":' % _MARK.encode()
+    writer.require_replaceable(path, "a certificate", lambda start: b"".join(start.split()).startswith(opening))
 
 
 def certify(model: Any, ask: str | None = None, /, **question: Any) -> Certificate:

@@ -22,6 +22,8 @@ from exactmarkov.domains.scalars import Special
 from exactmarkov.errors import InvalidInput, Undefined, Undetermined, Varies
 from exactmarkov.problems.answers import Answer
 from exactmarkov.problems.claimed import Claim, Figure, read_claim, read_figures
+from exactmarkov.problems.entries import figure_agrees
+from exactmarkov.problems.judging import as_read, vetted
 from exactmarkov.problems.subject import Subject
 from exactmarkov.values import Array
 
@@ -30,6 +32,8 @@ def certified(subject: Subject, answer: Answer, statement: Statement, judge: Jud
     """The checker runs as the evidence is found, so nothing is written that it would not accept."""
     if isinstance(answer.result, Undetermined):
         raise NoCertificate("the rules need a row that is undetermined; give it in `rows`, or add `pseudocounts`")
+    if answer.parts[1:] and answer.status != "fails":
+        raise NoCertificate("the verdict is reached on several parts of the parameters' region; give `at`")
     question, verdict = answer.question, answer.status or "holds"
     read, truth = (None, None) if question.claim is None else _read(subject, answer, statement)
     claim = {"id": question.id, "ask": question.ask.name, "arguments": statement.arguments}
@@ -49,7 +53,16 @@ def certified(subject: Subject, answer: Answer, statement: Statement, judge: Jud
 
 def _read(subject: Subject, answer: Answer, statement: Statement) -> tuple[Claim, Any]:
     """The claim, and a value of the shape that it should have. Figures for a value that does not exist are read too."""
-    claim, given = read_claim(answer.question, answer.result, subject), answer.question.claim
+    question, truth = answer.question, answer.result
+    question = vetted(question, subject, lambda text: as_read(answer.question._replace(claim=text), truth, subject))
+    claim, given = read_claim(question, truth, subject), question.claim
+    if isinstance(truth, Array) and claim.fits(truth.shape):  # Of an entry's forms, a wrong one is the one to show.
+        figures = {
+            k: min(x.forms, key=lambda form: figure_agrees(form, truth.entries[k], question.tolerance, truth.region))
+            for k, x in claim.figures.items()
+            if x.others
+        }
+        claim = replace(claim, figures={**claim.figures, **figures})
     if claim.kind != "absence" or isinstance(claim.value, Special):
         return claim, answer.result
     readings = []

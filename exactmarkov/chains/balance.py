@@ -23,7 +23,7 @@ def distribution_flaws(model: Model, law: Row) -> Iterator[Flaw]:
     total = sum(law.values(), ZERO)
     if total != ONE:
         explanation = f"This is not a distribution: its entries sum to {brief(total)}, not 1."
-        yield Flaw(explanation, {"sum": total}, Condition(total - 1, "!="))
+        yield Flaw.unequal(explanation, {"sum": total}, total, ONE)
 
 
 def stationarity_flaws(model: Model, law: Row) -> Iterator[Flaw]:
@@ -36,11 +36,12 @@ def stationarity_flaws(model: Model, law: Row) -> Iterator[Flaw]:
             label = model.states[j]
             inflow = " + ".join(f"{operand(law[i])}·{operand(model.row(i)[j])}" for i in law if j in model.row(i))
             worked = f"{inflow} = " if 0 < len(inflow) < 120 else ""
-            yield Flaw(
+            yield Flaw.unequal(
                 f"πP = π breaks at state {label}: (πP)({label}) = {worked}{brief(after)}, "
                 f"but π({label}) = {brief(before)}.",
                 {"state": label, "left": after, "right": before},
-                Condition(after - before, "!="),
+                after,
+                before,
             )
     yield from distribution_flaws(model, law)
 
@@ -54,11 +55,12 @@ def detailed_balance_flaws(model: Model, law: Row, letter: str = "P") -> Iterato
             out, back = weight * entry, law.get(j, ZERO) * returning
             if out != back:
                 a, b = model.states[i], model.states[j]
-                yield Flaw(
+                yield Flaw.unequal(
                     f"Detailed balance breaks between {a} and {b}: π({a})·{letter}({a} → {b}) = {brief(out)}, "
                     f"but π({b})·{letter}({b} → {a}) = {brief(back)}.",
                     {"pair": (a, b), "left": out, "right": back},
-                    Condition(out - back, "!="),
+                    out,
+                    back,
                 )
     yield from distribution_flaws(model, law)
 
@@ -89,9 +91,10 @@ def _cycle_flaw(model: Model, walk: list[int], weight: str) -> Flaw:
         prod((model.row(i).get(j, ZERO) for i, j in pairwise(way)), start=ONE) for way in (walk, walk[::-1])
     )
     labels = model.states.at(walk).labels
-    return Flaw(
+    return Flaw.unequal(
         f"The cycle {shortened(' → '.join(map(str, labels)), 160)} has {weight} {brief(forward)} "
         f"one way round and {brief(backward)} the other.",
         {"cycle": labels, "forward": forward, "backward": backward},
-        Condition(forward - backward, "!="),
+        forward,
+        backward,
     )

@@ -9,7 +9,7 @@ from exactmarkov import limits
 from exactmarkov.chains.model import Model
 from exactmarkov.domains.conditions import describe
 from exactmarkov.errors import Undecided, Undefined, Varies
-from exactmarkov.verdict import Flaw, Verdict, decide
+from exactmarkov.verdict import Flaw, Verdict, decide, decide_on_parts
 
 T = TypeVar("T")
 
@@ -35,14 +35,14 @@ def cases(model: Model) -> Iterator[Model]:
 
 
 def decide_by_cases(model: Model, flaws: Callable[[Model], Iterable[Flaw]], success: str) -> Verdict:
-    return decide(((case.region, flaws(case)) for case in cases(model)), success)
+    return decide_on_parts(model.region, ((case.region, flaws(case)) for case in cases(model)), success)
 
 
 def decide_growing(model: Model, flaws: Callable[[Model], Iterable[Flaw]], success: str) -> Verdict:
     """For a property that more edges can only help: if it fails with every edge, it fails in every case."""
     found = list(islice(flaws(model), 1))
     if found or not model.formulas:
-        return decide([(model.region, found)], success)
+        return decide(model.region, found, success)
     return decide_by_cases(model, flaws, success)
 
 
@@ -63,5 +63,6 @@ def in_every_case(model: Model, function: Callable[[Model], T], show: Callable[[
     first = next(others)
     for case in others:
         if outcome(case) != outcome(first):
-            raise Varies(f"it depends on the parameters: {side(first)}, but {side(case)}; give values with `at`")
+            reason = f"it depends on the parameters: {side(first)}, but {side(case)}; give values with `at`"
+            raise Varies(reason, [each.region for each in cases(model)])
     return function(first)

@@ -16,7 +16,7 @@ from exactmarkov.chains.model import Model
 from exactmarkov.domains.functions import ZERO, Scalar, atoms_in, symbols_in
 from exactmarkov.domains.machine import ints
 from exactmarkov.domains.region import Region
-from exactmarkov.errors import InvalidInput, listed, located, quoted, unknown
+from exactmarkov.errors import InvalidInput, NoValue, listed, located, quoted, unknown
 from exactmarkov.graph.packed import Graph, grouped
 from exactmarkov.linalg.sparse import Palette, SparseRows
 from exactmarkov.reading.labels import read_states
@@ -146,8 +146,19 @@ def assignments(given: Any) -> dict[str, Any]:
     return values
 
 
-def substituted(model: Model, at: Any, others: frozenset[str] = frozenset()) -> Model:
-    """The model at given values, as in {"p": "1/2"} or "p = 1/2, q = 1/3". `others` are further known symbols."""
+def substituted(model: Model, at: Any) -> Model:
+    return on_values(model, region_at(model, at))
+
+
+def on_values(model: Model, region: Region) -> Model:
+    try:
+        return model.on(region)
+    except ZeroDivisionError:
+        raise NoValue("at those values an entry divides by zero") from None
+
+
+def region_at(model: Model, at: Any, others: frozenset[str] = frozenset()) -> Region:
+    """Its region at given values, as in {"p": "1/2"} or "p = 1/2, q = 1/3". `others` are further known symbols."""
     region, known = model.region, model.region.symbols | symbols_in(model.formulas) | others
     known |= symbols_in(value for reward in model.named_rewards.values() for value in reward.values())
     reader, values = Reader(replace(region, definitions={})), {}
@@ -158,15 +169,15 @@ def substituted(model: Model, at: Any, others: frozenset[str] = frozenset()) -> 
             values[name] = reader.scalar(cell)
     if circular := symbols_in(values.values()) & values.keys():
         raise InvalidInput(f"a value mentions {listed(sorted(circular))}, which is being replaced; use a new symbol")
-    result = replace(reader.region(), definitions=region.definitions, exclusions=())
+    result = replace(reader.region(), definitions=region.definitions)
     try:
         for name, value in values.items():
             result = result.defining(name, value)
-        if result.find() is None:
-            raise InvalidInput(f"those values are not allowed: the parameters must meet {listed(region.descriptions)}")
-        return model.on(result)
     except ZeroDivisionError:
         raise InvalidInput("at those values an entry divides by zero") from None
+    if result.find() is None:
+        raise InvalidInput(f"those values are not allowed: the parameters must meet {listed(region.descriptions)}")
+    return replace(result, exclusions=tuple(each for each in result.exclusions if result.whole().may_allow(each.where)))
 
 
 def reader_for(parameters: Any, region: Region, *, binary: bool = False) -> Reader:
@@ -189,6 +200,7 @@ def _model(states: States, rows: SparseRows, reader: Reader) -> Model:
     for name, other in product(sorted(stated - used), sorted(used - stated)):
         if name.lower() == other.lower():
             raise InvalidInput(f"parameters: the condition is on {name}, but the matrix has {other}; spell them alike")
+    reader.allow_for(reader.region().rounding * (1 + len(states) // 4))  # A cycle or a sum may hold every state.
     region = reader.region(positive=formulas)
     if region.find() is None:
         raise InvalidInput("no values of the symbols make every non-zero entry positive; check the signs")

@@ -56,7 +56,7 @@ def audit(table: Model, claimed: Model) -> Verdict:
     stated = replace(claimed, rows=[{i: ONE} if row is None else row for i, row in enumerate(claimed.rows)])
 
     def check(flaws: Iterator[Flaw], success: str) -> Verdict:
-        return decide([(claimed.region, flaws)], success)
+        return decide(claimed.region, flaws, success)
 
     parts = {
         "layout": check(_layout_flaws(table, claimed), "Sources and destinations are not swapped."),
@@ -104,6 +104,7 @@ def _denominator_flaws(table: Model, claimed: Model) -> Iterator[Flaw]:
                     f"but is {brief(found)}{slip}.",
                     {"entry": (source, table.states[j]), "expected": count / sources[i], "found": found},
                     Condition(found - count / sources[i], "!="),
+                    found,
                 )
 
 
@@ -114,10 +115,11 @@ def _total_flaws(table: Model, claimed: Model) -> Iterator[Flaw]:
     for j, observed in enumerate(totals(transposed(table.all_rows))):
         found = predicted.get(j, ZERO)
         if found != observed:
-            yield Flaw(
+            yield Flaw.unequal(
                 f"The source totals lead to {brief(found)} in state {table.states[j]}, but {brief(observed)} arrived.",
                 {"state": table.states[j], "expected": observed, "found": found},
-                Condition(found - observed, "!="),
+                found,
+                observed,
             )
 
 

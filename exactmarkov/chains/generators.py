@@ -29,9 +29,9 @@ def is_generator(rates: Model, diagonal: Sequence[Scalar]) -> Verdict:
             if total := rate + entry:
                 name = line_name(rates, state)
                 explanation = f"{name[0].upper()}{name[1:]} sums to {as_written(total)}, not 0."
-                yield Flaw(explanation, {"state": rates.states[state], "sum": total}, Condition(total, "!="))
+                yield Flaw(explanation, {"state": rates.states[state], "sum": total}, Condition(total, "!="), rate)
 
-    return decide([(rates.region, flaws())], f"No rate is negative, and every {line_word(rates)} sums to 0.")
+    return decide(rates.region, flaws(), f"No rate is negative, and every {line_word(rates)} sums to 0.")
 
 
 def exit_rates(rates: Model) -> list[Scalar]:
@@ -94,7 +94,7 @@ def stationarity_flaws(rates: Model, law: Row) -> Iterator[Flaw]:
         if into != out:
             label = rates.states[j]
             explanation = f"πQ = 0 breaks at state {label}: the flow in is {brief(into)}, and out {brief(out)}."
-            yield Flaw(explanation, {"state": label, "left": into, "right": out}, Condition(into - out, "!="))
+            yield Flaw.unequal(explanation, {"state": label, "left": into, "right": out}, into, out)
     yield from balance.distribution_flaws(rates, law)
 
 

@@ -12,10 +12,11 @@ from flint import fmpq
 from exactmarkov import limits
 from exactmarkov.chains.model import Model
 from exactmarkov.chains.tuples import joint_states
-from exactmarkov.domains.conditions import Condition, describe
+from exactmarkov.domains.conditions import Condition
 from exactmarkov.domains.functions import ONE, ZERO, Scalar, symbol
+from exactmarkov.domains.radicals import magnitude
 from exactmarkov.domains.region import Region
-from exactmarkov.errors import InvalidInput, Varies
+from exactmarkov.errors import InvalidInput
 from exactmarkov.linalg.solver import Row, add_multiple
 from exactmarkov.states import States
 
@@ -23,18 +24,11 @@ from exactmarkov.states import States
 def metropolis_hastings(proposal: Model, target: Row) -> Model:
     """Accept a move with probability min(1, r), where r = π(j) Q(j → i) / (π(i) Q(i → j))."""
 
-    def kept(i: int, j: int, offered: Scalar, returning: Scalar) -> Scalar:
+    def kept(offered: Scalar, returning: Scalar) -> Scalar:
         excess = offered - returning
         if isinstance(excess, fmpq):
             return returning if excess > 0 else offered
-        if (downhill := proposal.region.find(Condition(excess, ">"))) is None:
-            return offered
-        if (uphill := proposal.region.find(Condition(excess, "<"))) is None:
-            return returning
-        raise Varies(
-            f"the move from {proposal.states[i]} to {proposal.states[j]} is always accepted at {describe(uphill)}, "
-            f"but not at {describe(downhill)}; add the parameter condition {Condition(excess, '>=')} or its opposite"
-        )
+        return (offered + returning - magnitude(proposal.region, excess)) / 2
 
     return _accepting(proposal, target, kept)
 
@@ -43,7 +37,7 @@ def barker(proposal: Model, target: Row) -> Model:
     """Accept a move with probability r / (1 + r)."""
     totals = []
 
-    def kept(i: int, j: int, offered: Scalar, returning: Scalar) -> Scalar:
+    def kept(offered: Scalar, returning: Scalar) -> Scalar:
         totals.append(offered + returning)
         return offered * returning / totals[-1]
 
@@ -51,13 +45,13 @@ def barker(proposal: Model, target: Row) -> Model:
     return replace(model, region=model.region.excluding_zeros(totals, "a move is never proposed either way"))
 
 
-def _accepting(proposal: Model, target: Row, kept: Callable[[int, int, Scalar, Scalar], Scalar]) -> Model:
+def _accepting(proposal: Model, target: Row, kept: Callable[[Scalar, Scalar], Scalar]) -> Model:
     """`kept` gives P(i → j) from Q(i → j) and r·Q(i → j). A state of weight 0 accepts every move."""
     offers, rows = proposal.all_rows, []
     for i, row in enumerate(offers):
         if i in target:
             returns = ((j, x, offers[j].get(i)) for j, x in row.items() if j != i and j in target)
-            row = {j: kept(i, j, x, back * target[j] / target[i]) for j, x, back in returns if back is not None}
+            row = {j: kept(x, back * target[j] / target[i]) for j, x, back in returns if back is not None}
             if rejected := ONE - sum(row.values(), ZERO):
                 row[i] = rejected
         rows.append(row)
@@ -140,6 +134,7 @@ def _intersection(first: Region, second: Region) -> Region:
         implied=frozenset(c for c in first.implied | second.implied if _is_never_stated(c, first, second)),
         exclusions=tuple(dict.fromkeys(first.exclusions + second.exclusions)),
         sympy_symbols={**second.sympy_symbols, **first.sympy_symbols},
+        rounding=first.rounding + second.rounding,
     )
 
 

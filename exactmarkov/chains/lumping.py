@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from exactmarkov.chains.model import Model
-from exactmarkov.domains.conditions import Condition
 from exactmarkov.domains.functions import ZERO
 from exactmarkov.domains.scalars import brief
 from exactmarkov.linalg.solver import Row
@@ -21,11 +20,12 @@ def flaws(model: Model, blocks: Partition) -> Iterator[Flaw]:
                 left, right = rows[first].get(block, ZERO), rows[other].get(block, ZERO)
                 if left != right:
                     a, b = model.states[first], model.states[other]
-                    yield Flaw(
+                    yield Flaw.unequal(
                         f"The probability of moving into {model.states.named(blocks[block])} is {brief(left)} "
                         f"from state {a}, but {brief(right)} from state {b}.",
                         {"pair": (a, b), "block": model.states.at(blocks[block]).labels, "left": left, "right": right},
-                        Condition(left - right, "!="),
+                        left,
+                        right,
                     )
 
 

@@ -10,8 +10,8 @@ from operator import itemgetter
 from exactmarkov.domains.conditions import Condition
 from exactmarkov.domains.functions import ZERO, RationalFunction, Scalar
 from exactmarkov.domains.machine import filled
-from exactmarkov.domains.region import Region
-from exactmarkov.errors import Undetermined, Varies
+from exactmarkov.domains.region import Region, corners_of
+from exactmarkov.errors import Undecided, Undetermined
 from exactmarkov.graph.packed import Components
 from exactmarkov.linalg.sparse import Row, SparseRows
 from exactmarkov.states import Label, States
@@ -105,15 +105,27 @@ class Model:
     @cached_property
     def generic_region(self) -> Region:
         """Where every entry is an edge. Formulas that rest on the graph are valid there."""
-        doubtful = [formula for formula in self.formulas if not is_stated_positive(formula, self.region)]
-        region = self.region.excluding_zeros(doubtful, "the chain's graph changes")
-        if region is not self.region and not region.may_allow():
-            raise Varies("no allowed value makes all the non-zero entries positive at once; give values with `at`")
-        return region
+        self.require_no_corners()
+        return self.region.excluding(self.vanishing, "the chain's graph changes")
+
+    @property
+    def vanishing(self) -> list[Condition]:
+        """That an entry is 0, for each entry that may be."""
+        return [Condition(each, "=") for each in self.formulas if not is_stated_positive(each, self.region)]
+
+    def require_no_corners(self) -> None:
+        """An entry such as min(1, a) has a formula for each side of its corner, and so has what follows from it."""
+        for argument in corners_of(self.formulas).values():
+            self.region.meets(
+                Condition(argument, "<"), f"the entries have one formula where {Condition(argument, '<')},"
+            )
 
     def on(self, region: Region) -> Model:
         """The model on a part of its region. Raises ZeroDivisionError if an entry is undefined there."""
-        reduced = {formula: region.reduce(formula) for formula in self.formulas}
+        for exclusion in self.region.exclusions:
+            if region.may_allow(exclusion.where):
+                raise Undecided(f"the chain's formulas do not cover {exclusion}, where {exclusion.reason}")
+        reduced = {formula: region.without_corners(region.reduce(formula)) for formula in self.formulas}
         kept = {old: new for old, new in reduced.items() if is_stated_positive(new, region) or not region.is_zero(new)}
         if all(kept.get(formula) is formula for formula in reduced):
             return replace(self, region=region)

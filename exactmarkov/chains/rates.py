@@ -1,58 +1,107 @@
 """The door for a generator: from a matrix or a list of rates to a model, or to what is wrong with it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from exactmarkov.chains import drafts, generators
 from exactmarkov.chains.model import Model
-from exactmarkov.chains.validation import AMBIGUOUS
-from exactmarkov.domains.functions import Scalar
-from exactmarkov.errors import InvalidInput, Undecided
+from exactmarkov.chains.rounding import REPAIRS, advice, misses_by_floats, repaired
+from exactmarkov.chains.stochastic import line_name, line_word
+from exactmarkov.chains.validation import AMBIGUOUS, Reading
+from exactmarkov.domains.functions import ZERO, Scalar
+from exactmarkov.domains.scalars import as_written, brief
+from exactmarkov.errors import InvalidInput, Undecided, listed, unknown
+from exactmarkov.linalg.solver import Row
 from exactmarkov.reading.matrices import read_matrix
+from exactmarkov.reading.numbers import float_error
 from exactmarkov.reading.reader import Reader
 from exactmarkov.verdict import Verdict
 
 
-class Reading(NamedTuple):
+class Given(NamedTuple):
+    """A matrix in one convention: its rates, its diagonal, and the cells that they were read from."""
+
     rates: Model
-    verdict: Verdict
+    diagonal: list[Scalar]
+    draft: drafts.Draft
+    diagonal_cells: list[Any]
+
+    @property
+    def verdict(self) -> Verdict:
+        return generators.is_generator(self.rates, self.diagonal)
+
+    def unbalanced(self) -> Iterator[tuple[int, Row, dict[int, Any]]]:
+        """Each state whose entries do not sum to 0, with those entries and their cells."""
+        for i, (row, own) in enumerate(zip(self.rates.all_rows, self.diagonal, strict=True)):
+            if sum(row.values(), own):
+                yield i, row | {i: own}, self.draft.cells_from(self.rates, i) | {i: self.diagonal_cells[i]}
 
 
-def readings(matrix: Any, states: Any, convention: Any, parameters: Any, at: Any = None) -> Iterator[Reading]:
+def readings(matrix: Any, states: Any, convention: Any, parameters: Any, at: Any = None) -> Iterator[Given]:
     """The matrix in the given convention, or in each."""
     found = read_matrix(matrix, states)
-    own = {i: k for k in range(len(found.cells)) for i, j in [found.place(k)] if i == j}
-    between = list(found.cells)
-    for k in own.values():
-        between[k] = 0
+    between, own = list(found.cells), [0] * len(found.states)
+    for k, cell in enumerate(found.cells):
+        i, j = found.place(k)
+        if i == j:
+            between[k], own[i] = 0, cell
     draft = drafts.from_matrix(found._replace(cells=between), None, parameters)
     for each in drafts.CONVENTIONS if convention is None else [convention]:
         rates = draft.reading(each) if at is None else drafts.substituted(draft.reading(each), at)
-        diagonal: list[Scalar] = Reader(rates.region).scalars(
-            (found.cells[own[i]] if i in own else 0 for i in range(len(found.states))), "diagonal entry"
+        reader = Reader(rates.region)
+        diagonal = reader.scalars(own, "diagonal entry")
+        yield Given(
+            replace(rates, region=replace(rates.region, rounding=reader.region().rounding)), diagonal, draft, own
         )
-        yield Reading(rates, generators.is_generator(rates, diagonal))
 
 
-def from_matrix(matrix: Any, states: Any, convention: Any, parameters: Any) -> Model:
-    found = list(readings(matrix, states, convention, parameters))
-    for _, verdict in found:
-        if verdict.status == "undecided":
-            raise Undecided(f"cannot tell whether this is a generator. {verdict.explanation[:-1]}")
-    valid = [rates for rates, verdict in found if verdict]
-    if len(valid) == 2 and list(valid[0].rows) != list(valid[1].rows):
+def from_matrix(matrix: Any, states: Any, convention: Any, parameters: Any, rounded: Any) -> Reading:
+    if rounded is not None and rounded not in REPAIRS:
+        raise unknown("repair", rounded, REPAIRS)
+    given = list(readings(matrix, states, convention, parameters))
+    found = [_repaired(each, rounded) for each in given]
+    for reading in found:
+        if reading.verdict.status == "undecided":
+            raise Undecided(f"cannot tell whether this is a generator. {reading.verdict.explanation[:-1]}")
+    valid = [reading for reading in found if reading.verdict]
+    if len(valid) == 2 and list(valid[0].model.rows) != list(valid[1].model.rows):
         raise InvalidInput(f"both the rows and the columns sum to 0, and they give different chains; {AMBIGUOUS}")
     if valid:
         return valid[0]
-    problem = found[0].verdict.explanation
-    other = next(
-        (rates for rates, verdict in readings(matrix, states, None, parameters) if verdict.status == "holds"), None
-    )
-    if other is not None:
-        fix = f'The matrix looks transposed: say convention="{other.convention}".'
-    else:
-        fix = "Rates are at least 0, and each diagonal entry is minus the total rate out of its state."
+    problem, fix = found[0].verdict.explanation, None
+    for each, reading in zip(given, found, strict=True):
+        if not fix and "sum" in (reading.verdict.facts or {}):
+            fix = advice((line[1:] for line in each.unbalanced()), ZERO)
+            problem = reading.verdict.explanation if fix else problem
+    for other in (_repaired(each, rounded) for each in readings(matrix, states, None, parameters)):
+        if other.verdict.status == "holds":
+            fix = f'The matrix looks transposed: say convention="{other.model.convention}".'
+    fix = fix or "Rates are at least 0, and each diagonal entry is minus the total rate out of its state."
     raise InvalidInput(f"{problem[0].lower()}{problem[1:]} {fix}")
+
+
+def _repaired(given: Given, rounded: str | None) -> Reading:
+    """A repair recomputes the diagonal, after it has made the rates simple if that is asked for."""
+    rates, rounding = given.rates, given.rates.region.rounding
+    rows, diagonal, repairs, of_floats = list(rates.all_rows), list(given.diagonal), [], 0
+    for i, row, cells in given.unbalanced():
+        if misses_by_floats(row, cells, ZERO):
+            of_floats, rounding = of_floats + 1, max(rounding, float_error(cells.values()) * 4 * len(rates))
+        elif rounded and (better := repaired(row, cells, rounded, ZERO)):
+            rows[i] = {j: rate for j, rate in better.items() if j != i}
+            entries = listed(brief(x) for _, x in sorted((rows[i] | {i: -sum(rows[i].values(), ZERO)}).items()))
+            total = as_written(sum(row.values(), ZERO))
+            repairs.append(f"{line_name(rates, i)} summed to {total}; {rounded} made it {entries}")
+        else:
+            continue
+        diagonal[i] = -sum(rows[i].values(), ZERO)
+    if of_floats:
+        lines = f"each {line_word(rates)} that missed 0 by the rounding of floats ({of_floats:,})"
+        repairs.append(f"{lines} had its diagonal recomputed")
+    exactly = replace(rates, rows=rows if repairs else rates.rows, region=replace(rates.region, rounding=ZERO))
+    model = replace(exactly, region=replace(rates.region, rounding=rounding))
+    return Reading(model, tuple(repairs), generators.is_generator(exactly, diagonal))
 
 
 def from_transitions(transitions: Any, states: Any, parameters: Any) -> Model:

@@ -7,7 +7,6 @@ from exactmarkov.chains.balance import stationarity_flaws
 from exactmarkov.chains.model import Model
 from exactmarkov.chains.stationary import law_on
 from exactmarkov.chains.steps import step
-from exactmarkov.domains.conditions import Condition
 from exactmarkov.domains.functions import ZERO
 from exactmarkov.domains.scalars import brief
 from exactmarkov.linalg.solver import Row, transposed
@@ -35,11 +34,12 @@ def entry_flaws(model: Model, order: Sequence[int], claimed: Model) -> Iterator[
             if expected != found:
                 source, destination = truth.states[a], truth.states[b]
                 row, column = (a, b) if model.convention == "rows" else (b, a)
-                yield Flaw(
+                yield Flaw.unequal(
                     f"P' = S P Sᵀ breaks in row {row + 1}, column {column + 1}: P({source} → {destination}) = "
                     f"{brief(expected)}, but the matrix has {brief(found)}.{slip}",
                     {"entry": (source, destination), "expected": expected, "found": found},
-                    Condition(expected - found, "!="),
+                    expected,
+                    found,
                 )
 
 
@@ -49,10 +49,11 @@ def prediction_flaws(model: Model, order: Sequence[int], claimed: Model, counts:
     for a, label in enumerate(claimed.states):
         found, expected = left.get(a, ZERO), right.get(a, ZERO)
         if found != expected:
-            yield Flaw(
+            yield Flaw.unequal(
                 f"P'(Sx) = S(Px) breaks at state {label}: the left is {brief(found)} and the right {brief(expected)}.",
                 {"state": label, "left": found, "right": expected},
-                Condition(found - expected, "!="),
+                found,
+                expected,
             )
 
 
@@ -60,8 +61,8 @@ def moved_law_flaws(model: Model, order: Sequence[int], claimed: Model) -> Itera
     """Where Sπ fails to be stationary for P', for each extreme stationary law π of P."""
     claimed = claimed.on(model.region)
     for members in model.recurrent_classes:
-        for explanation, facts, when in stationarity_flaws(claimed, moved(law_on(model, members), order)):
-            yield Flaw(f"The reordered law is not stationary for the matrix. {explanation}", facts, when)
+        for flaw in stationarity_flaws(claimed, moved(law_on(model, members), order)):
+            yield flaw._replace(explanation=f"The reordered law is not stationary for the matrix. {flaw.explanation}")
 
 
 def _slip(model: Model, order: Sequence[int], claimed: Model) -> str:

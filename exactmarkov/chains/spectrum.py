@@ -10,6 +10,7 @@ from exactmarkov import graph, limits
 from exactmarkov.domains import algebraic
 from exactmarkov.domains.algebraic import Root
 from exactmarkov.domains.arithmetic import balls
+from exactmarkov.domains.conditions import Condition
 from exactmarkov.domains.functions import ONE, ZERO, Scalar
 from exactmarkov.domains.polynomials import Factors, Polynomial, factorised, value_at
 from exactmarkov.domains.radicals import largest, magnitude, sign_on, square_root
@@ -156,6 +157,8 @@ def reciprocal(value: Scalar | Root | Real) -> Scalar | Root | Real:
 
 def _formulas(factor: Polynomial, region: Region, measure: Measure) -> Iterator[Scalar]:
     side = sign_on(region, factor[1] ** 2 - 4 * factor[0]) if len(factor) == 3 else 1
+    if side is None:
+        region.meets(Condition(factor[1] ** 2 - 4 * factor[0], "<"), "some eigenvalues are complex")
     if side == -1:
         yield measure.of_pair(region, factor)
         return

@@ -6,28 +6,28 @@ from itertools import compress, count
 
 from exactmarkov.chains.model import Model, is_stated_positive
 from exactmarkov.domains.conditions import Condition, undefined_when
-from exactmarkov.domains.functions import ZERO, RationalFunction
+from exactmarkov.domains.functions import ONE, ZERO, RationalFunction
 from exactmarkov.domains.scalars import as_written, brief
 from exactmarkov.verdict import Flaw, Verdict, decide
 
 
 def is_stochastic(model: Model) -> Verdict:
     flaws = (flaw for check in (sign_flaws, sum_flaws) for flaw in check(model))
-    return decide([(model.region, flaws)], f"No entry is negative, and every {line_word(model)} sums to 1.")
+    return decide(model.region, flaws, f"No entry is negative, and every {line_word(model)} sums to 1.")
 
 
 def preserves_counts(model: Model) -> Verdict:
     """Whether one step keeps the total of every count vector, which is so just when each state's line sums to 1."""
 
     def flaws() -> Iterator[Flaw]:
-        for explanation, facts, when in sum_flaws(model):
-            state, total = facts["state"], brief(facts["sum"])
-            yield Flaw(f"{explanation} One unit in state {state} becomes a total of {total}.", facts, when)
+        for flaw in sum_flaws(model):
+            state, total = flaw.facts["state"], brief(flaw.facts["sum"])
+            yield flaw._replace(explanation=f"{flaw.explanation} One unit in state {state} becomes a total of {total}.")
 
     success = f"Every {line_word(model)} sums to 1, so a step keeps the total of any count vector."
     if any(model.region.may_allow(flaw.when) for flaw in sign_flaws(model)):
         success += " The entries are not all probabilities, though: see is_stochastic."
-    return decide([(model.region, flaws())], success)
+    return decide(model.region, flaws(), success)
 
 
 def line_word(model: Model) -> str:
@@ -44,7 +44,7 @@ def sum_flaws(model: Model) -> Iterator[Flaw]:
         name = line_name(model, state)
         facts = {line_word(model): model.states[state], "state": model.states[state], "sum": total}
         explanation = f"{name[0].upper()}{name[1:]} sums to {as_written(total)}, not 1."
-        yield Flaw(explanation, facts, Condition(total - 1, "!="))
+        yield Flaw.unequal(explanation, facts, total, ONE)
 
 
 def sign_flaws(model: Model) -> Iterator[Flaw]:

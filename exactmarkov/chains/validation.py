@@ -7,17 +7,20 @@ from flint import fmpq
 
 from exactmarkov.chains.drafts import CONVENTIONS, PI_IS_TAKEN, Draft
 from exactmarkov.chains.model import Model
-from exactmarkov.chains.rounding import REPAIRS, repaired
+from exactmarkov.chains.rounding import REPAIRS, advice, normalized_floats, repaired
 from exactmarkov.chains.stochastic import is_stochastic, line_name, line_word
-from exactmarkov.domains.functions import ZERO, atoms_in, symbols_in
+from exactmarkov.domains.functions import ONE, ZERO, atoms_in, symbols_in
 from exactmarkov.domains.machine import Ints, ints
 from exactmarkov.domains.scalars import as_written, brief
 from exactmarkov.errors import InvalidInput, Undecided, listed, unknown
-from exactmarkov.linalg.sparse import SparseRows
+from exactmarkov.linalg.sparse import Row, SparseRows
+from exactmarkov.reading.numbers import float_error
 from exactmarkov.verdict import Verdict
 
 AMBIGUOUS = 'say convention="rows" if matrix[from][to] is meant, or convention="columns" if matrix[to][from] is'
+IN_PERCENT = "The table is in percent"
 _LISTED_REPAIRS = 100
+_HUNDRED = fmpq(100)
 
 
 class Reading(NamedTuple):
@@ -40,40 +43,84 @@ def validated(draft: Draft, convention: Any, rounded: Any) -> Reading:
     if valid:
         return valid[0]
     closest = min(readings, key=lambda each: sum(1 for _ in each.model.packed.rows_not_summing_to_one()))
+    if convention is None and len(readings) > 1:  # Rounding may leave every row and every column a little off.
+        closest = next((each for each in readings if _advice(draft, each)), closest)
     problem = closest.verdict.explanation
     fix = _transposed_fix(draft, closest.model, rounded) if not draft.is_oriented else None
+    in_percent = " as a share of 100" if closest.repairs[:1] == (IN_PERCENT,) else ""
+    problem = problem.replace(", not 1.", f"{in_percent}, not 1.")
     raise InvalidInput(f"{problem[0].lower()}{problem[1:]} {fix or _fix(draft, closest, rounded)}")
 
 
 def _read(draft: Draft, convention: str, rounded: str | None) -> Reading:
     model = draft.reading(convention)
-    model, repairs = _with_repairs(draft, model, rounded) if rounded else (model, ())
-    return Reading(model, repairs, is_stochastic(model))
+    repairs: tuple[str, ...] = ()
+    if next(iter(model.packed.rows_not_summing_to_one()), None):
+        goal = _goal(model)
+        if goal != 1:
+            model = replace(model, rows=model.packed.with_values([each / goal for each in model.packed.values]))
+            model = replace(model, named_rewards=draft.rewards_on(model.packed))
+        model, repairs = _with_repairs(draft, model, rounded, goal)
+        repairs = (IN_PERCENT, *repairs) if goal != 1 else repairs
+    # The rounding of floats is allowed for in the repair. What is left must be exact.
+    return Reading(model, repairs, is_stochastic(replace(model, region=replace(model.region, rounding=ZERO))))
 
 
-def _with_repairs(draft: Draft, model: Model, rounded: str) -> tuple[Model, tuple[str, ...]]:
+def _goal(model: Model) -> fmpq:
+    """What the rows are meant to sum to: 100 if every one is near that, and otherwise 1."""
+    count = 0
+    for _, total in model.packed.rows_not_summing_to_one():
+        if not isinstance(total, fmpq) or not 90 <= total <= 110:
+            return ONE
+        count += 1
+    return _HUNDRED if count == len(model) else ONE
+
+
+def _as_given(model: Model, state: int, goal: fmpq) -> Row:
+    return {j: entry * goal for j, entry in model.packed.row_once(state).items()}
+
+
+def _with_repairs(draft: Draft, model: Model, rounded: str | None, goal: fmpq) -> tuple[Model, tuple[str, ...]]:
     """Rows that were written alike are repaired once, since a large model has few kinds."""
-    rows, repairs, count = model.packed, [], 0
-    codes, values = rows.codes[:], list(rows.values)
-    kinds: dict[tuple[bytes, bytes], Ints] = {}
+    rows, repairs, count, of_floats = model.packed, [], 0, 0
+    codes, values, rounding = rows.codes[:], list(rows.values), model.region.rounding
+    kinds: dict[tuple[bytes, bytes], tuple[Ints, fmpq]] = {}
     for state, total in rows.rows_not_summing_to_one():
         span, cells = slice(*rows.graph.starts[state : state + 2]), draft.cells_from(model, state)
         kind = codes[span].tobytes(), bytes(cell is None for cell in cells.values())
         if kind not in kinds:
-            better = repaired(rows.row_once(state), cells, rounded) or {}
-            kinds[kind] = ints(range(len(values), len(values) + len(better)))
-            values += better.values()
-        if kinds[kind]:
-            codes[span], count = kinds[kind], count + 1
-            if count <= _LISTED_REPAIRS:
-                entries = listed(brief(values[code]) for code in kinds[kind])
-                repairs.append(f"{line_name(model, state)} summed to {as_written(total)}; {rounded} made it {entries}")
-    if not count:
-        return model, ()
+            row = _as_given(model, state, goal)
+            better = normalized_floats(row, cells, goal)
+            error = float_error(cells.values()) if better else ZERO
+            better = better or (repaired(row, cells, rounded, goal) if rounded else None) or {}
+            kinds[kind] = ints(range(len(values), len(values) + len(better))), error
+            values += (entry / goal for entry in better.values())
+        new, error = kinds[kind]
+        if not new and not rounded:
+            return model, ()
+        if error:
+            of_floats, rounding = of_floats + 1, max(rounding, error * len(model) * (4 + len(new) // 4))
+        elif new and (count := count + 1) <= _LISTED_REPAIRS:
+            entries, summed = listed(brief(values[code]) for code in new), as_written(total * goal)
+            repairs.append(f"{line_name(model, state)} summed to {summed}; {rounded} made it {entries}")
+        if new:
+            codes[span] = new
     if count > _LISTED_REPAIRS:
         repairs.append(f"{count:,} {model.convention} in all, of which the first {_LISTED_REPAIRS} are listed")
-    rows = SparseRows.using(rows.graph, codes, values)
-    return replace(model, rows=rows, named_rewards=draft.rewards_on(rows)), tuple(repairs)
+    if of_floats:
+        repairs.append(
+            f"each {line_word(model)} that missed 1 by the rounding of floats ({of_floats:,}) was divided by its sum"
+        )
+    if not repairs:
+        return model, ()
+    rows, region = SparseRows.using(rows.graph, codes, values), replace(model.region, rounding=rounding)
+    return replace(model, rows=rows, region=region, named_rewards=draft.rewards_on(rows)), tuple(repairs)
+
+
+def _advice(draft: Draft, reading: Reading) -> str | None:
+    model, goal = reading.model, _HUNDRED if reading.repairs[:1] == (IN_PERCENT,) else ONE
+    states = [state for state, _ in model.packed.rows_not_summing_to_one()]
+    return advice(((_as_given(model, i, goal), draft.cells_from(model, i)) for i in states), goal) if states else None
 
 
 def _transposed_fix(draft: Draft, model: Model, rounded: str | None) -> str | None:
@@ -98,9 +145,10 @@ def _fix(draft: Draft, reading: Reading, rounded: str | None) -> str:
     state = model.states.position(facts["state"])
     if not model.row(state):
         return "A state that is never left needs a transition to itself, with probability 1."
-    if rounded is None:
-        repairs = 'rounded="simplest" (.33 becomes 1/3) or rounded="normalize"'
-        return f"Correct an entry or, if they were rounded, say {repairs}."
-    if repaired(model.row(state), draft.cells_from(model, state), "normalize"):
-        return 'The simplest fractions miss 1 too; write the exact fractions, or say rounded="normalize".'
+    if fix := _advice(draft, reading):
+        return (
+            fix
+            if rounded is None
+            else 'The simplest fractions miss 1 too; write the exact ones, or say rounded="normalize".'
+        )
     return "That is more than rounding can explain; correct an entry."

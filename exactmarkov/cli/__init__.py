@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
 from typing import Any, NoReturn
@@ -11,6 +12,7 @@ from typing import Any, NoReturn
 import exactmarkov
 from exactmarkov.cli.output import EXIT_STATUS, Output
 from exactmarkov.errors import Error, InvalidInput, Undecided, unknown
+from exactmarkov.notes import noting
 
 COMMANDS = {  # Each is a module here, loaded only to be run.
     "analyze": "everything that a textbook would ask about a model",
@@ -60,8 +62,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return 141
+    except OSError as error:  # Such as a full disk. A traceback's exit status would say that a claim fails.
+        _discard_output()
+        with suppress(OSError):
+            output.error(f"cannot write the output: {error.strerror or error}")
+        return EXIT_STATUS["error"]
+
+
+def _discard_output() -> None:
+    """Python would try to flush it again on the way out."""
+    with suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _run(words: list[str], output: Output) -> int:
@@ -81,5 +94,14 @@ def _run(words: list[str], output: Output) -> int:
     parser = _Parser(prog=f"exactmarkov {words[0]}", description=command.__doc__, allow_abbrev=False)
     command.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print only JSON, with numbers as exact strings")
+    parser.add_argument("--encoding", help="that of any file not in UTF-8, as in cp1250; by default cp1252")
     parse = getattr(command, "parse", _Parser.parse_intermixed_args)
-    return int(command.run(parse(parser, words[1:]), output))
+    options = parse(parser, words[1:])
+    from exactmarkov.reading.files import legacy_encoding
+
+    with legacy_encoding(options.encoding), noting() as notes:
+        try:
+            return int(command.run(options, output))
+        finally:
+            for unreported in (each for each in notes if each not in output.reported):
+                output.error(unreported)

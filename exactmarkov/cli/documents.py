@@ -15,6 +15,7 @@ from exactmarkov.display.text import indented
 from exactmarkov.errors import InvalidInput
 from exactmarkov.problems.answers import Answer
 from exactmarkov.problems.subject import Subject
+from exactmarkov.writer import require_replaceable, write_files
 
 if TYPE_CHECKING:
     from exactmarkov.display.blocks import Block
@@ -101,11 +102,10 @@ class Documents:
             self.write(page(title, [*closing, *self._parts]))
 
     def write(self, page: str, inputs: Sequence[Path] = ()) -> None:
-        from exactmarkov.grading.writing import write_files
 
         assert self._page is not None
         _require_replaceable(self._page, self._inputs)
-        write_files([(Path(self._page), page.encode())], list(inputs))
+        write_files([(Path(self._page), page.encode())], inputs=inputs, folders=True)
 
 
 def _require_replaceable(name: str, inputs: Sequence[str]) -> None:
@@ -114,12 +114,6 @@ def _require_replaceable(name: str, inputs: Sequence[str]) -> None:
         raise InvalidInput(f"--html needs the name of a file to write, not {name!r}")
     if any(os.path.realpath(name) == os.path.realpath(other) for other in inputs):
         raise InvalidInput(f"{name} is an input, or another output, and is never overwritten; choose another name")
-    try:
-        with open(name, "rb") as file:
-            start = file.read(100).lstrip().lower()
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise InvalidInput(f"{name}: cannot write the file: {error.strerror}") from None
-    if start and not start.startswith((b"<!doctype html", b"<html")):
-        raise InvalidInput(f"{name} exists and is not a page of HTML, so it is left alone; choose another name")
+    require_replaceable(
+        name, "a page of HTML", lambda start: start.lstrip().lower().startswith((b"<!doctype html", b"<html"))
+    )

@@ -10,7 +10,7 @@ from exactmarkov import exchange, limits
 from exactmarkov.errors import located
 from exactmarkov.problems.kinds import subject_of
 from exactmarkov.problems.problem import Problem, exported_model, read_problem, table_model
-from exactmarkov.reading.files import decode, read_text
+from exactmarkov.reading.files import decode, read_saved_matrix, read_table, read_text
 
 _MODEL_OPTIONS = ("kind", "states", "convention", "parameters", "rounded")
 
@@ -45,11 +45,13 @@ def read_model(options: argparse.Namespace) -> Problem:
     given = {key: getattr(options, key) for key in _MODEL_OPTIONS if getattr(options, key) is not None}
     name = options.model
     if name != "-" and not os.path.exists(name) and not re.fullmatch(r"[^][(;]*\.[A-Za-z]\w*|[A-Za-z_][\w/-]*", name):
-        return Problem(subject_of(table_model(name, given)))
+        return Problem(subject_of(table_model(read_table(name), given)))
     with located(name):
         if exchange.is_model_file(Path(name)):
             return Problem(subject_of(exported_model(Path(name), given)))
+        if name.lower().endswith(".npy"):
+            return Problem(subject_of(table_model(read_saved_matrix(Path(name)), given)))
         text, folder = read_source(name)
         if name.lower().endswith(".toml") or re.search(r"^\s*(\[model\]|model\s*[.=])", text, re.MULTILINE):
             return read_problem(text, folder, given)
-        return Problem(subject_of(table_model(text, given)))
+        return Problem(subject_of(table_model(read_table(text), given)))

@@ -22,8 +22,10 @@ class Output:
     def __init__(self, as_json: bool) -> None:
         self.as_json = as_json
         self._coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")
+        self.reported: set[str] = set()  # The notes that the report has. Any other goes to standard error.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
     def lines(self, lines: Iterable[str]) -> None:
         for line in map(printable, () if self.as_json else lines):

@@ -18,7 +18,7 @@ from exactmarkov.cli.models import add_model_arguments, read_model
 from exactmarkov.cli.output import Output
 from exactmarkov.cli.reports import add_budget_argument
 from exactmarkov.errors import InvalidInput, Undecided, listed, unknown
-from exactmarkov.plots.files import require_replaceable, write
+from exactmarkov.plots.picture import require_replaceable, write
 from exactmarkov.problems.subject import Subject
 
 _USUAL_PICTURE = "state_diagram"

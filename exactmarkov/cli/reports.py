@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from exactmarkov.budget import each_within
 from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided, quoted
+from exactmarkov.notes import noted
 from exactmarkov.problems.answers import NO_QUESTIONS, Answer, answer, unanswered
 from exactmarkov.problems.problem import Question
 from exactmarkov.problems.subject import Subject
@@ -36,10 +37,10 @@ def reports(
     answers_to: Callable[[Subject, Question], list[Answer]] = lambda *given: [answer(*given)],
     section: Callable[[Answer], Any] = lambda _: None,
 ) -> list[Report]:
-    """Showing an answer counts against its budget. If no question can be answered, the first refusal is raised."""
+    """Showing an answer counts against its budget. A refusal that every question shares is raised."""
 
     def report(found: Answer) -> Report:
-        return Report(found.status, found.refusal, subject.notes, show(found), section(found))
+        return Report(found.status, found.refusal, (*noted(), *subject.notes), show(found), section(found))
 
     def work(question: Question) -> list[Report]:
         try:
@@ -53,7 +54,7 @@ def reports(
     if not questions:
         raise InvalidInput(NO_QUESTIONS)
     found = [each for some in each_within(seconds, work, questions, stopped) for each in some]
-    if found and found[0].refusal and all(each.refusal for each in found):
+    if found and found[0].refusal and len({str(each.refusal) for each in found}) == 1:
         raise found[0].refusal
     return found
 

@@ -63,6 +63,7 @@ def run(options: argparse.Namespace, output: Output) -> int:
 
     found = reports(problem.subject, questions, with_steps, options.timeout, section=documents.section)
     shown, notes = [each.shown for each in found], notes_of(found)
+    output.reported.update(notes)
     for refusal in refusals_of(found):
         output.error(refusal)
     if output.as_json:

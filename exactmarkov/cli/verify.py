@@ -15,6 +15,7 @@ from exactmarkov.cli.reports import add_budget_argument, notes_of, refusals_of, 
 from exactmarkov.display import text
 from exactmarkov.display.data import answer_data
 from exactmarkov.errors import Error, InvalidInput
+from exactmarkov.notes import noting
 from exactmarkov.problems.answers import Answer
 from exactmarkov.problems.problem import Problem, read_problem
 
@@ -37,10 +38,11 @@ def run(options: argparse.Namespace, output: Output) -> int:
     documents = Documents(options, output, [*options.files, *filter(None, [options.certificate])])
     for name in options.files:
         try:
-            problem = read_problem(*read_source(name))
-            width = max((len(question.id) for question in problem.questions), default=0)
-            show = partial(_shown, name, problem, width, output, documents, certificate)
-            found = reports(problem.subject, problem.questions, show, options.timeout, section=documents.section)
+            with noting():
+                problem = read_problem(*read_source(name))
+                width = max((len(question.id) for question in problem.questions), default=0)
+                show = partial(_shown, name, problem, width, output, documents, certificate)
+                found = reports(problem.subject, problem.questions, show, options.timeout, section=documents.section)
         except Error as error:
             output.error(f"{name}: {error}")
             files.append({"file": name, "error": str(error)})

@@ -24,6 +24,7 @@ from exactmarkov.problems.built import subject_for
 from exactmarkov.problems.problem import read_question
 from exactmarkov.problems.subject import CountsSubject, Subject
 from exactmarkov.showing import Shown
+from exactmarkov.verdict import Verdict
 
 MOST_STATES = 12
 
@@ -96,6 +97,9 @@ def _write(found: Answer, steps: list[Block]) -> bool:
     if isinstance(result, Exception) and not (is_absent and name in writers.EXPLAIN_ABSENCE):
         steps.append("No value was found, so there are no steps to show.")
         return False
+    if found.parts[1:] and not isinstance(result, Verdict):
+        steps.append("The value is found on several parts of the parameters' region. For the steps, give `at`.")
+        return False
     work, writer = _work(found)
     if work is None or writer is None:
         steps.append(f"No derivation is written for {name}{' on this kind of model' * (name in writers.OF_CHAINS)}.")
@@ -109,7 +113,7 @@ def _write(found: Answer, steps: list[Block]) -> bool:
             f"are written out for up to {MOST_STATES} states."
         )
         return False
-    if model.formulas and model.generic_region.exclusions:
+    if model.region.without(model.vanishing, "").exclusions:
         steps.append("The steps are for the parameter values at which no entry that is written as a formula is 0.")
     steps += [mapped(block, in_decimals) for block in blocks] if _is_decimal(work) else blocks
     return True

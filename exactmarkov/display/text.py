@@ -60,8 +60,8 @@ def value_lines(answer: Answer) -> list[str]:
 def remarks(answer: Answer, *, explained: bool = True) -> list[str]:
     """The explanation, and the parameter values that the answer does not speak for."""
     by_reason: dict[str, list[str]] = {}
-    for where, reason in answer.exclusions:
-        by_reason.setdefault(reason, []).append(str(where))
+    for exclusion in answer.exclusions:
+        by_reason.setdefault(exclusion.reason, []).append(str(exclusion))
     found = [answer.explanation] if explained else []
     if answer.read_as and _essence(answer.read_as) != _essence(answer.question.claim):
         found.append(f"The answer was read as {shortened(answer.read_as, 160)}.")

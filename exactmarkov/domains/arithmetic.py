@@ -3,6 +3,8 @@
 Their numbers share + - * /. The rest of what an algorithm may need is a method here.
 """
 
+import os
+from _thread import RLock
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -206,13 +208,20 @@ def complex_balls(bits: int, point: ComplexPoint, part: fmpq = ONE) -> Iterator[
 @contextmanager
 def balls(bits: int, point: Mapping[str, Scalar] = {}) -> Iterator[Balls]:
     """FLINT's precision is global. This is the one place that sets it, and it restores the caller's."""
-    before, ctx.prec = ctx.prec, bits
-    try:
-        arithmetic = Balls()
-        arithmetic.point = {name: arithmetic.lift(value) for name, value in point.items()}
-        yield arithmetic
-    finally:
-        ctx.prec = before
+    with one_precision_at_a_time:
+        before, ctx.prec = ctx.prec, bits
+        try:
+            arithmetic = Balls()
+            arithmetic.point = {name: arithmetic.lift(value) for name, value in point.items()}
+            yield arithmetic
+        finally:
+            ctx.prec = before
+
+
+one_precision_at_a_time = RLock()  # Held by a thread while it has changed a global precision.
+if hasattr(os, "register_at_fork"):  # A worker must not start with the lock held by a thread that it lacks.
+    _lock = one_precision_at_a_time
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 class Multiprecision(Analytic):

@@ -63,19 +63,23 @@ class Condition(NamedTuple):
             return False
         return isinstance(value, fmpq) and sign(value) in self.signs
 
-    def __str__(self) -> str:
+    @property
+    def sides(self) -> tuple[Scalar, str, Scalar]:
+        """As people write it: positive terms on the left, with a lone symbol's coefficient divided out."""
         value, signs = self.value, self.signs
         if not isinstance(value, RationalFunction) or not value.denominator.is_constant():
-            return f"{to_text(value)} {self.relation} 0"
+            return value, self.relation, fmpq(0)
         top = value.numerator
         if top.leading_coefficient() < 0:
             top, signs = -top, frozenset(-each for each in signs)
-        # Positive terms go left and the rest right, with a lone symbol's coefficient divided out.
         positive = {powers: c for powers, c in top.terms() if c > 0 and any(powers)}
         left = top.context().from_dict(positive)
-        scale = left.leading_coefficient() if len(left) == 1 else 1
-        sides = [to_text(as_scalar(side) / fmpq(scale)) for side in (left, left - top)]
-        return f" {_RELATION_OF[signs]} ".join(sides)
+        scale = fmpq(left.leading_coefficient() if len(left) == 1 else 1)
+        return as_scalar(left) / scale, _RELATION_OF[signs], as_scalar(left - top) / scale
+
+    def __str__(self) -> str:
+        left, relation, right = self.sides
+        return f"{to_text(left)} {relation} {to_text(right)}"
 
 
 def undefined_when(value: Scalar) -> list[Condition]:

@@ -201,6 +201,11 @@ def substitute(value: Scalar, at: Mapping[str, Scalar]) -> Scalar:
     return _substitute_polynomial(value.numerator, at) / _substitute_polynomial(value.denominator, at)
 
 
+def replaced(value: Scalar, atom: str, by: Scalar) -> Scalar:
+    """The value with an atom replaced, inside other atoms too."""
+    return substitute(value, {name: symbol(name) for name in symbols_in([value])} | {atom: by})
+
+
 def _substitute_polynomial(polynomial: fmpz_mpoly, at: Mapping[str, Scalar]) -> Scalar:
     names = polynomial.context().names()
     values = [at[name] if name in at else symbol(name) for name in names]

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, cached_property
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeAlias, TypeVar
 
@@ -29,6 +30,7 @@ LARGEST = (1 << 62) - 1  # Two numbers up to this can be added.
 _SMALL_JOB = 300  # Jobs below this never cause loading, however many there are.
 _LOADING = 6_000
 _COMPILING = 20_000  # Far below its cost, which only the first process pays.
+_OLDEST_LLVMLITE = 0, 45
 _PARTS: list[Callable[..., Any]] = []
 _ONE_AT_A_TIME = allocate_lock()
 
@@ -64,6 +66,8 @@ class Kernel(Generic[Arguments]):
             self._work += work
             is_worth_loading = Kernel._is_any_loaded or self._work >= _LOADING
             may_compile = self._work >= _COMPILING and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
+            if not (may_compile or is_worth_loading) or not _can_compile():
+                return self.interpreted
             with _ONE_AT_A_TIME:
                 if self._loaded is None and (may_compile or (is_worth_loading and self._stored)):
                     self._loaded, Kernel._is_any_loaded = self.compiled(), True
@@ -131,6 +135,14 @@ def _digest(content: bytes) -> bytes:
     from hashlib import sha256
 
     return sha256(content).digest()
+
+
+@cache
+def _can_compile() -> bool:
+    """Without numba the kernels are interpreted, and so they are with an llvmlite that this file was not tried on."""
+    if find_spec("numba") is None or find_spec("llvmlite") is None:
+        return False
+    return tuple(map(int, import_module("llvmlite").__version__.split(".")[:2])) >= _OLDEST_LLVMLITE
 
 
 @cache

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from flint import arb, fmpq
+from flint import acb, arb, fmpq
 
 from exactmarkov import limits
 from exactmarkov.domains.arithmetic import balls
@@ -57,6 +57,12 @@ class Real:
 
         return cls(enclose, may_vanish=may_vanish)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy cannot compute further digits, so it keeps one enclosure."""
+        parts = self.parts() if isinstance(self, Complex) else (self,)
+        ends = [_ends(part.accurate(self.digits)) for part in parts]
+        return type(self), (partial(_fixed_ball, ends), self.digits, None, self.may_vanish)
+
     def accurate(self, digits: int) -> arb:
         """An enclosure whose midpoint is right to that many digits, with some to spare."""
         for bits in rising_precisions(digits):
@@ -78,7 +84,8 @@ class Real:
 
     def to_mpmath(self) -> Any:
         """An `mpmath.mpf` that keeps, and prints, the guaranteed digits whatever mpmath's own precision is."""
-        return _mpf_type().of(self.accurate(self.digits), self.digits)
+        (mantissa, exponent), _ = _ends(self.accurate(self.digits))
+        return _mpf(mantissa, exponent, self.digits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +109,17 @@ class Complex(Real):
         import mpmath
 
         return mpmath.mp.make_mpc(tuple(part.to_mpmath()._mpf_ for part in self.parts()))
+
+
+def _ends(ball: arb) -> tuple[Any, Any]:
+    """The midpoint and the radius, each as a mantissa and an exponent."""
+    return tuple(map(int, ball.mid().man_exp())), tuple(map(int, ball.rad().man_exp()))
+
+
+def _fixed_ball(parts: Sequence[tuple[Any, Any]], bits: int) -> Any:
+    with balls(max(bits, *(middle[0].bit_length() for middle, _ in parts))):
+        real, *imaginary = (arb(middle, radius) for middle, radius in parts)
+        return acb(real, *imaginary) if imaginary else real
 
 
 def one_by_one(enclose: Callable[[int], Sequence[Any]], digits: int) -> list[Callable[[int], Any]]:
@@ -129,6 +147,10 @@ def _ends_as_decimals(ball: arb, digits: int, bits: int) -> list[str]:
         return [to_decimal(exact_value(end), digits, power) for end in (scaled.lower(), scaled.upper())]
 
 
+def _mpf(mantissa: int, exponent: int, digits: int) -> Any:
+    return _mpf_type().of(mantissa, exponent, digits)
+
+
 @cache
 def _mpf_type() -> Any:
     import mpmath
@@ -137,9 +159,9 @@ def _mpf_type() -> Any:
         digits: int
 
         @classmethod
-        def of(cls, ball: arb, digits: int) -> Any:
-            number = cls(0)
-            number._mpf_, number.digits = mpmath.libmp.from_man_exp(*map(int, ball.mid().man_exp())), digits
+        def of(cls, mantissa: int, exponent: int, digits: int) -> Any:
+            number = object.__new__(cls)  # mpmath 1.4's own constructor gives a plain mpf for any subclass.
+            number._mpf_, number.digits = mpmath.libmp.from_man_exp(mantissa, exponent), digits
             return number
 
         def __str__(self) -> str:
@@ -148,7 +170,11 @@ def _mpf_type() -> Any:
         def __repr__(self) -> str:
             return f"mpf('{self}')"
 
+        def __format__(self, specification: str) -> str:
+            return str(super().__format__(specification)) if specification else str(self)
+
         def __reduce__(self) -> tuple[Any, ...]:
-            return mpmath.mpf, (0,), self.__getstate__()
+            is_negative, mantissa, exponent, _ = self._mpf_
+            return _mpf, (-int(mantissa) if is_negative else int(mantissa), int(exponent), self.digits)
 
     return mpf

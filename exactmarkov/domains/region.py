@@ -9,20 +9,23 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactmarkov.domains.conditions import Condition, Irrational, Point, rational_part, sign
+from exactmarkov.domains.conditions import Condition, Irrational, Point, describe, rational_part, sign
+from exactmarkov.domains.elementary import derivative
 from exactmarkov.domains.functions import (
     ONE,
+    ZERO,
     RationalFunction,
     Scalar,
     as_scalar,
     atoms_in,
+    replaced,
     substitute,
     symbol,
     symbols_in,
     zero_factors,
 )
 from exactmarkov.domains.scalars import Symbols, to_text
-from exactmarkov.errors import Undecided
+from exactmarkov.errors import InvalidInput, Undecided, Varies
 
 _NEVER = Condition(ONE, "=")
 
@@ -39,7 +42,7 @@ class Exclusion(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """A set of real points, given by conditions.
+    """A set of real points: those that meet the conditions and lie in none of the exclusions.
 
     An equation that can be solved for a symbol eliminates it, so that formulas which are equal on the region
     are mostly equal as written. Pass scalars from outside through `reduce`.
@@ -50,16 +53,34 @@ class Region:
     implied: frozenset[Condition] = frozenset()  # The conditions that were assumed, not stated.
     exclusions: tuple[Exclusion, ...] = ()
     sympy_symbols: Symbols = field(default_factory=dict)
+    rounding: fmpq = ZERO  # If numbers came as computed floats, the relative error that this may cause in a value.
 
     @cached_property
     def symbols(self) -> frozenset[str]:
-        values = [*self.definitions.values(), *(condition.value for condition in self.conditions)]
-        return symbols_in(values) | set(self.definitions)
+        return symbols_in(condition.value for condition in self.all_conditions)
+
+    @cached_property
+    def all_conditions(self) -> tuple[Condition, ...]:
+        """With the definitions and the exclusions written as conditions too."""
+        equations = (Condition(symbol(name) - value, "=") for name, value in self.definitions.items())
+        return (*self._constraints, *equations)
+
+    @cached_property
+    def _constraints(self) -> tuple[Condition, ...]:
+        return (*self.conditions, *(each.where.negated() for each in self.exclusions))
 
     @property
     def descriptions(self) -> tuple[str, ...]:
         equations = (f"{name} = {to_text(value)}" for name, value in self.definitions.items())
-        return (*dict.fromkeys(map(str, self.conditions)), *equations)
+        return (*dict.fromkeys(map(str, self._constraints)), *equations)
+
+    def whole(self) -> Region:
+        """The region with its exclusions put back."""
+        return replace(self, exclusions=()) if self.exclusions else self
+
+    def closed_off(self) -> Region:
+        """The same points, with the exclusions as conditions like any other."""
+        return replace(self, conditions=self._constraints, exclusions=())
 
     def stated(self) -> Region:
         """The region without its assumed conditions."""
@@ -75,6 +96,18 @@ class Region:
         region = replace(self, conditions=_reduced((*self.conditions, *conditions), self.definitions))
         solved = next(filter(None, map(_solved, region.conditions)), None)
         return region.defining(*solved) if solved else region
+
+    def sides(self, condition: Condition) -> list[Region]:
+        """The part in which the condition is met and the part in which it is not, unless empty."""
+        return [self.where(side) for side in (condition, condition.negated()) if self.find(side) is not None]
+
+    def meets(self, condition: Condition, question: str) -> bool:
+        """Whether the condition is met throughout, or nowhere. Otherwise the `question` that it settles `Varies`."""
+        inside = self.find(condition)
+        if inside is not None and (outside := self.find(condition.negated())) is not None:
+            points = f"at {describe(inside)}, but not at {describe(outside)}"
+            raise Varies(f"{question} {points}; give values with `at`", self.sides(condition))
+        return inside is not None
 
     def defining(self, name: str, value: Scalar) -> Region:
         """The part in which a symbol has the given value, which does not mention that symbol."""
@@ -93,17 +126,25 @@ class Region:
         region = replace(self, conditions=(), definitions=definitions, implied=frozenset(implied))
         return region.where(*stated, *implied)
 
-    def keeping_positive(self, values: Iterable[Scalar]) -> Region:
+    def keeping_positive(self, values: Iterable[Scalar], may_vanish: Iterable[str] = ()) -> Region:
         """Give symbols without conditions their default range: the one that keeps the values positive.
 
         That never narrows the range of other symbols: if p may be 0, then so may p·q, and only q is kept from it.
+        Nor does it keep the symbols in `may_vanish` from 0.
         """
+        origin = dict.fromkeys(may_vanish, ZERO)
+
+        def is_free_to_vanish(factor: RationalFunction) -> bool:
+            if factor.symbols <= self.symbols:
+                return self.may_allow(Condition(factor, "="))
+            return not factor.symbols.isdisjoint(origin) and Condition(factor, "=").is_met(origin)
+
         new: list[Condition] = []
         for value in (value for value in values if not symbols_in([value]) <= self.symbols):
-            found = zero_factors(value) if symbols_in([value]) & self.symbols else []
-            if self.possible_zeros(factor for factor in found if factor.symbols <= self.symbols):
-                others = (Condition(factor, "!=") for factor in found if not factor.symbols <= self.symbols)
-                new += [Condition(value, ">="), *others]
+            found = zero_factors(value) if symbols_in([value]) & {*self.symbols, *origin} else []
+            if free := list(filter(is_free_to_vanish, found)):
+                others = (factor for factor in found if factor not in free and not factor.symbols <= self.symbols)
+                new += [Condition(value, ">="), *(Condition(factor, "!=") for factor in others)]
             else:
                 new.append(Condition(value, ">"))
         return replace(self.where(*new), implied=self.implied.union(new)) if new else self
@@ -117,18 +158,94 @@ class Region:
         return self.excluding((Condition(value, "=") for value in values), reason)
 
     def excluding(self, conditions: Iterable[Condition], reason: str) -> Region:
+        """The region with exceptions where a condition is met. Exceptions are thin: at any other it `Varies`."""
+        region = self.without(conditions, reason)
+        for where, *_ in region.exclusions[len(self.exclusions) :]:
+            if not self.is_thin(where):
+                sides = self.sides(where)
+                # If it covers everything, asking again helps only if that eliminates a symbol.
+                if sides[1:] or len(sides[0].definitions) > len(self.definitions):
+                    raise Varies(f"{reason} where {where}; give values with `at`", sides)
+        return region
+
+    def without(self, conditions: Iterable[Condition], reason: str) -> Region:
         """The part in which none of the conditions is met, with a record of what was left out."""
         given = list(dict.fromkeys(conditions))
         left_out = self.possible_zeros(value for value, relation in given if relation == "=")
         left_out += [condition for condition in given if condition.relation != "=" and self.may_allow(condition)]
         if not left_out:
             return self
-        region = self.where(*(condition.negated() for condition in left_out))
-        return replace(region, exclusions=(*self.exclusions, *(Exclusion(each, reason) for each in left_out)))
+        return replace(self, exclusions=(*self.exclusions, *(Exclusion(each, reason) for each in left_out)))
+
+    def excluded_parts(self) -> list[Region]:
+        """What the exclusions leave out, in parts that do not overlap."""
+        parts, rest = [], self.whole()
+        for where, *_ in self.exclusions:
+            if rest.find(where) is not None:
+                parts.append(rest.where(where))
+                rest = rest.where(where.negated())
+        return parts
+
+    def is_thin(self, condition: Condition) -> bool:
+        """Whether the part that meets the condition has a lower dimension than the region."""
+        if condition.relation == "=" and not _has_corners(condition.value) and self._has_interior:
+            return True
+        return self.find(condition) is None or self.where(condition).codimension > self.codimension
+
+    @cached_property
+    def codimension(self) -> int:
+        """How many dimensions the largest piece of a non-empty region lacks."""
+        if self._has_interior:
+            return len(self.definitions)
+        for condition in self.conditions:
+            value, relation = condition
+            if relation in ("<=", ">="):
+                cases = [Condition(value, relation[0]), Condition(value, "=")]
+            else:
+                cases = [Condition(factor, "=") for factor in zero_factors(value)] if relation == "=" else [condition]
+            if cases not in ([condition], [Condition(-value, relation)]):
+                rest = self._apart_from(condition)
+                least = None
+                for case in (case for case in cases if self.find(case) is not None):
+                    found = rest.where(case).codimension
+                    least = found if least is None else min(least, found)
+                    if least == len(self.definitions):
+                        break
+                assert least is not None
+                return least
+        equations = [condition for condition in self.conditions if condition.relation == "="]
+        for equation in equations:
+            if (rest := self._apart_from(equation)).is_zero(equation.value) or self._may_be_flat(equation.value):
+                return rest.codimension
+        return len(self.definitions) + len(equations)
+
+    @cached_property
+    def _has_interior(self) -> bool:
+        """In the symbols that are not eliminated."""
+        if any(relation == "=" for _, relation in self.conditions):
+            return False
+        strict = [Condition(value, relation[0]) for value, relation in self.conditions if relation in ("<=", ">=")]
+        return not strict or self.may_allow(*strict)
+
+    def _apart_from(self, condition: Condition) -> Region:
+        return replace(self, conditions=tuple(each for each in self.conditions if each != condition))
+
+    def _may_be_flat(self, value: Scalar) -> bool:
+        """Only a formula with a corner, such as |x| - x, can be 0 on an open set and not on others."""
+        slopes = (Condition(derivative(value, name), "=") for name in symbols_in([value]))
+        return _has_corners(value) and self.may_allow(*slopes)
+
+    def without_corners(self, value: Scalar) -> Scalar:
+        """`value` with abs(x) written as x or -x, wherever x keeps one sign."""
+        for name, argument in corners_of([value]).items():
+            for side in (1, -1):
+                if not self.may_allow(Condition(side * argument, "<")):
+                    return self.without_corners(replaced(value, name, side * argument))
+        return value
 
     def find(self, *conditions: Condition) -> Point | None:
         """An allowed point that meets the conditions; None if there is none. Raises Undecided rather than guess."""
-        wanted = _reduced((*self.conditions, *conditions), self.definitions)
+        wanted = _reduced((*self._constraints, *conditions), self.definitions)
         if _NEVER in wanted:
             return None
         point: dict[str, fmpq | Irrational] = dict.fromkeys(self.symbols - set(self.definitions), fmpq(1, 2))
@@ -160,6 +277,17 @@ class Region:
         if not isinstance(value, RationalFunction):
             return not value
         return self.find(Condition(value, "!=")) is None
+
+
+def corners_of(values: Iterable[Scalar]) -> dict[str, Scalar]:
+    """The argument of each `abs` in the values, by the atom's name, inner ones first."""
+    atoms = atoms_in(values).items()
+    return {name: atom.argument for name, atom in atoms if atom.function == "abs" and symbols_in([atom.argument])}
+
+
+def _has_corners(value: Scalar) -> bool:
+    atoms = atoms_in([value]).values()
+    return any(atom.function in ("abs", "sqrt") and symbols_in([atom.argument]) for atom in atoms)
 
 
 def _reduced(conditions: Iterable[Condition], at: Mapping[str, Scalar]) -> tuple[Condition, ...]:
@@ -205,6 +333,8 @@ def _independent_groups(conditions: Iterable[Condition]) -> list[tuple[Condition
 def _find(group: tuple[Condition, ...]) -> Point | None:
     from exactmarkov.domains import multivariate, transcendental, univariate
 
+    for name, argument in corners_of(condition.value for condition in group).items():
+        return _find_on_either_side(group, name, argument)
     if atoms_in(condition.value for condition in group):
         return transcendental.find_point(group, Region().find)
     names = sorted(symbols_in(condition.value for condition in group))
@@ -212,3 +342,23 @@ def _find(group: tuple[Condition, ...]) -> Point | None:
         return multivariate.find_point(names, group)
     value = univariate.find_value(names[0], group)
     return None if value is None else {names[0]: value}
+
+
+def _find_on_either_side(group: tuple[Condition, ...], corner: str, argument: Scalar) -> Point | None:
+    if not Region().may_allow(*(each for each in group if not corners_of([each.value]))):
+        return None
+    doubt = None
+    for side, relation in ((1, ">="), (-1, "<")):
+        try:
+            there = [each._replace(value=replaced(each.value, corner, side * argument)) for each in group]
+            point = Region().find(Condition(argument, relation), *there)
+        except (ZeroDivisionError, InvalidInput):  # A formula is undefined on this side.
+            continue
+        except Undecided as error:
+            doubt = error
+        else:
+            if point is not None:  # A symbol may have cancelled, and is then free.
+                return dict.fromkeys(symbols_in(condition.value for condition in group), fmpq(1, 2)) | dict(point)
+    if doubt:
+        raise doubt
+    return None

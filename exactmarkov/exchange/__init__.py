@@ -21,8 +21,14 @@ def read(path: Path) -> Listing:
     text = files.read(path)
     if _suffix(path) == ".drn":
         return drn.read(text)
-    beside = files.companions(path, prism.COMPANIONS) if _suffix(path) == ".tra" else []
-    return prism.read(text, [files.Companion.at(each, path) for each in beside])
+    return prism.read(text, [files.Companion.at(each, path) for each in companions(path)])
+
+
+def companions(path: Path) -> list[Path]:
+    """The files of labels and rewards that are read with it."""
+    from exactmarkov.exchange import files, prism
+
+    return files.companions(path, prism.COMPANIONS) if _suffix(path) == ".tra" else []
 
 
 def write(model: Model, start: Sequence[Label], path: Path, *, overwrite: bool) -> tuple[Path, ...]:

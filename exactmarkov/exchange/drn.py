@@ -15,6 +15,7 @@ from exactmarkov.exchange.writing import Outline
 
 _SECTIONS = ("type", "value_type", "parameters", "placeholders", "reward_models", "nr_states", "nr_choices")
 _REWARDS = re.compile(r"\s*\[([^]]*)\]")
+_LATE_REWARDS = re.compile(r'\s\[([^]"]*)\](?=[^"]*$)')  # After the labels.
 _LABEL = re.compile(r'"([^"]+)"|([^\s"]+)')
 
 
@@ -48,7 +49,8 @@ def _header(text: str) -> dict[str, str]:
         name, value = re.fullmatch(r"(?s)(\w*):?(.*)", section).groups()  # type: ignore[union-attr]
         if name not in _SECTIONS:
             raise unknown("section", name, _SECTIONS)
-        header[name] = value.strip()
+        # Storm puts a space after each reward's name, and a name may be empty.
+        header[name] = value.strip("\n") if name == "reward_models" else value.strip()
     for name in sorted({"type", "nr_states"} - header.keys()):
         raise InvalidInput(f"the header has no @{name}")
     return header
@@ -62,6 +64,7 @@ class _States:
         self.cells: list[str] = []
         self.sets: dict[str, list[int]] = {}
         self.rewards = {name: Earnings(ints(), None, []) for name in header.get("reward_models", "").split()}
+        self._with_unnamed = header.get("reward_models", "").removesuffix(" ").split(" ")
         pairs = (line.partition(":") for line in header.get("placeholders", "").splitlines())
         self._placeholders = {name.strip(): cell.strip() for name, _, cell in pairs}
         self._earned: dict[str, list[tuple[Earnings, str]]] = {}  # By the text in brackets.
@@ -98,24 +101,27 @@ class _States:
                 raise
 
     def _annotate(self, text: str, *, is_state: bool) -> None:
-        if found := _REWARDS.match(text):
+        if found := _REWARDS.match(text) or (is_state and _LATE_REWARDS.search(text)):
             if found[1] not in self._earned:
                 self._earned[found[1]] = self._rewards_in(found[1])
             for earnings, cell in self._earned[found[1]]:
                 earnings.states.append(self.state)
                 earnings.cells.append(cell)
-            text = text[found.end() :]
+            text = text[: found.start()] + text[found.end() :]
         if text.lstrip().startswith(("[", "!", "{")) or (text and not is_state):
             raise InvalidInput(f"{quoted(text.strip())} has no meaning in a discrete-time chain")
         if text.count('"') % 2:
             raise InvalidInput("a label's quotation mark is not closed before the line ends or a comment begins")
         for enclosed, bare in _LABEL.findall(text) if text else ():
+            if "[" in bare or "]" in bare:
+                raise InvalidInput(f"{quoted(bare)} is neither a label nor the state's one list of rewards")
             self.sets.setdefault(enclosed or bare, []).append(self.state)
 
     def _rewards_in(self, text: str) -> list[tuple[Earnings, str]]:
         cells = list(map(self._cell, text.split(",")))
-        if len(cells) == 1 and not self.rewards:
-            self.rewards[UNNAMED] = Earnings(ints(), None, [])
+        names = [name or UNNAMED for name in self._with_unnamed]
+        if len(cells) == len(set(names)) == len(self.rewards) + 1 and not self._earned:
+            self.rewards = {name: Earnings(ints(), None, []) for name in names}
         if len(cells) != len(self.rewards):
             raise InvalidInput(f"it has {len(cells)} rewards, but @reward_models names {len(self.rewards)}")
         return [(earnings, cell) for earnings, cell in zip(self.rewards.values(), cells, strict=True) if cell != "0"]

@@ -1,9 +1,10 @@
 """Files that may be gzipped, and those that lie beside a .tra file."""
 
 import gzip
+import io
 import os
 import re
-import shutil
+import tarfile
 import zlib
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import NamedTuple, Self
 from exactmarkov import limits
 from exactmarkov.errors import InvalidInput, located
 from exactmarkov.reading.files import decode, read_text
+from exactmarkov.writer import write_files
 
 _TAG = r"(?:[0-9]*|\.\w+)"
 
@@ -40,7 +42,32 @@ def read(path: Path) -> str:
     except (OSError, EOFError, ValueError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or "it is not gzipped, or is damaged or cut short"
         raise InvalidInput(f"cannot read the file: {reason}") from None
-    return decode(data)
+    return decode(_from_archive(data) if data[257:262] == b"ustar" else data, path.name)
+
+
+def _from_archive(data: bytes) -> bytes:
+    """Storm's own .gz files are archives of one file."""
+    limits.FILE_SIZE.check(len(data), "the input")
+    try:
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
+            (member,) = (each for each in archive if each.isreg() and not each.issparse())
+            return data[member.offset_data : member.offset_data + member.size]
+    except (tarfile.TarError, ValueError):
+        raise InvalidInput("it is an archive, but not a sound one of a single file; unpack it") from None
+
+
+def _packed(path: Path, text: str) -> bytes:
+    """Storm reads a compressed DRN file only as an archive."""
+    data = text.encode()
+    if _unzipped(path) == path.name:
+        return data
+    if _unzipped(path).lower().endswith(".drn"):
+        member, file = tarfile.TarInfo(_unzipped(path)), io.BytesIO()
+        member.size = len(data)
+        with tarfile.open(fileobj=file, mode="w") as archive:
+            archive.addfile(member, io.BytesIO(data))
+        data = file.getvalue()
+    return gzip.compress(data, 6, mtime=0)
 
 
 def companions(path: Path, suffixes: Collection[str]) -> list[Path]:
@@ -93,27 +120,7 @@ def beside(path: Path, ending: str) -> Path:
 
 
 def write(texts: Mapping[Path, str], *, overwrite: bool) -> None:
-    for path in texts:
-        if os.path.isdir(path):
-            raise InvalidInput(f"{path.name} is a folder; choose another name")
-        if not overwrite and os.path.lexists(path):
-            raise InvalidInput(f"{path.name} exists already; choose another name, or ask to overwrite it")
-    drafts = {path: path.with_name(f".{path.name}.{os.urandom(4).hex()}") for path in texts}
-    try:
-        for path, text in texts.items():
-            data = text.encode()
-            drafts[path].write_bytes(data if _unzipped(path) == path.name else gzip.compress(data, 6, mtime=0))
-        for path, draft in drafts.items():
-            if not overwrite:
-                path.touch(exist_ok=False)  # In case another program has made it since.
-            elif path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
-    except (OSError, ValueError) as error:
-        raise InvalidInput(f"cannot write the file: {getattr(error, 'strerror', None) or error}") from None
-    finally:
-        for draft in filter(os.path.exists, drafts.values()):
-            draft.unlink()
+    write_files([(path, _packed(path, text)) for path, text in texts.items()], overwrite=overwrite)
 
 
 def _unzipped(path: Path) -> str:

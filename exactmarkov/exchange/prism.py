@@ -9,6 +9,7 @@ from flint import fmpq
 
 from exactmarkov.chains.listings import Earnings, Listing
 from exactmarkov.domains.functions import Scalar
+from exactmarkov.domains.machine import Ints, ints
 from exactmarkov.domains.scalars import as_written, to_text
 from exactmarkov.errors import InvalidInput, located, quoted
 from exactmarkov.exchange.checks import require_count, require_dtmc, require_states, whole
@@ -21,9 +22,11 @@ COMPANIONS = {
     "lab": "labels",
     **dict.fromkeys(["srew", "rews"], "state rewards"),
     **dict.fromkeys(["trew", "rewt"], "transition rewards"),
+    "rew": "rewards",  # Storm's: NAME.state.rew, NAME.trans.rew, or either with no tag.
 }
 UNNAMED = "reward"
 
+_KINDS = ("state", "trans", "transition")
 _HEADING = re.compile(r"(?i)#\s*(transitions|states|labels|state rewards|transition rewards)(?: \((\w+)\))?")
 _REWARD_NAME = re.compile(r'(?i)#\s*reward structure:?\s*(?:"([^"]*)")?')
 
@@ -42,13 +45,17 @@ def read(text: str, companions: Sequence[Companion]) -> Listing:
         elif kind.endswith("rewards"):
             if (name, kind) in rewards:
                 raise InvalidInput(f"there are two lists of {kind} named {quoted(name)}; keep one")
-            rewards[name, kind] = _rewards(body, listing.size, on_states=kind == "state rewards")
+            rewards[name, kind] = _rewards(body, listing, on_states=kind == "state rewards")
 
     for section in sections:
         take(*section)
     for companion in companions:
         with located(companion.name):
-            for section in _sections(companion.text, COMPANIONS[companion.suffix], companion.tag):
+            kind, tag = COMPANIONS[companion.suffix], companion.tag
+            if kind == "rewards":
+                is_on_states = len(companion.text.strip().rpartition("\n")[2].split()) < 3
+                kind, tag = f"{'state' if is_on_states else 'transition'} rewards", "" if tag in _KINDS else tag
+            for section in _sections(companion.text, kind, tag):
                 take(*section)
     by_name: dict[str, list[Earnings]] = {}
     for (name, _), earnings in rewards.items():
@@ -117,9 +124,11 @@ def _labels(body: str, size: int) -> dict[str, list[int]]:
     return sets
 
 
-def _rewards(body: str, size: int, *, on_states: bool) -> Earnings:
+def _rewards(body: str, listing: Listing, *, on_states: bool) -> Earnings:
     """PRISM's first line is `states rewards`. Storm has no such line, and lists the states in order."""
-    first, _, rest = body.partition("\n")
+    (first, _, rest), size = body.partition("\n"), listing.size
+    if ":" in rest:  # The row form has a line for every state.
+        rest = re.sub(r"(?m)^\s*[0-9]+\s*$", "", rest)
     form, words = "state reward" if on_states else "source destination reward", first.split()
     columns, cells = read_columns(rest, form)
     is_counts = len(words) == 2 and all(map(str.isdecimal, words))
@@ -133,11 +142,34 @@ def _rewards(body: str, size: int, *, on_states: bool) -> Earnings:
         columns, cells = list(map(add, heads, columns)), head_cells + cells
     for column in columns:
         require_states(column, size)
-    keys = columns[0] if on_states else map(add, map(size.__mul__, columns[0]), columns[1])
-    if len(set(keys)) < len(cells):
-        ((states, _),) = Counter(zip(*columns, strict=True)).most_common(1)
-        raise InvalidInput(f"there are two rewards for {' → '.join(map(str, states))}; keep one")
-    return Earnings(columns[0], None if on_states else columns[1], cells)
+    if not on_states:
+        return _per_pair(columns[0], columns[1], cells, listing)
+    if len(set(columns[0])) < len(cells):
+        raise InvalidInput(f"there are two rewards for {Counter(columns[0]).most_common(1)[0][0]}; keep one")
+    return Earnings(columns[0], None, cells)
+
+
+def _per_pair(sources: Ints, ends: Ints, cells: list[str], listing: Listing) -> Earnings:
+    """Several actions may lead from one state to another. Each has its line in both files, in the same order."""
+
+    def has_repeats(first: Ints, second: Ints) -> bool:
+        return len(set(map(add, map(listing.size.__mul__, first), second))) < len(first)
+
+    if not has_repeats(sources, ends) and not has_repeats(listing.sources, listing.ends):
+        return Earnings(sources, ends, cells)
+    rewards: dict[tuple[int, int], list[str]] = {}
+    chances: dict[tuple[int, int], list[str]] = {}
+    for found, *lines in ((rewards, sources, ends, cells), (chances, *listing[1:4])):
+        for source, end, cell in zip(*lines, strict=True):
+            found.setdefault((source, end), []).append(f"({cell})")
+    means = []
+    for pair, earned in rewards.items():
+        weights = chances.get(pair, ["1"])
+        if len(weights) != len(earned):
+            counts = f"{len(earned)} rewards for {pair[0]} → {pair[1]}, and {len(weights)} transitions"
+            raise InvalidInput(f"there are {counts}; give one reward for each, in their order")
+        means.append(f"({'+'.join(map('*'.join, zip(weights, earned, strict=True)))})/({'+'.join(weights)})")
+    return Earnings(ints(source for source, _ in rewards), ints(end for _, end in rewards), means)
 
 
 def written(outline: Outline) -> dict[str, str]:

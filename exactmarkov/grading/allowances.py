@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from exactmarkov.api import results
+from exactmarkov.domains.region import Region
 from exactmarkov.errors import Ambiguous, InvalidInput, quoted
 from exactmarkov.grading import precision
 from exactmarkov.grading.asking import Asked
 from exactmarkov.problems.claimed import Claim, FigureReader, read_claim, read_figures
+from exactmarkov.problems.entries import require_one_value
 from exactmarkov.values import Array, Vector
 
 
@@ -25,7 +27,10 @@ class AnswerReader:
         claim = self._with_absorbing_states(answer) if asked.name == "absorption_time" else None
         claim = claim or read_claim(asked.question._replace(claim=answer), self._like, asked.subject, self._figures)
         if is_text and claim.kind in ("states", "classes"):
-            _check_sets(asked, answer, claim)
+            _check_sets(answer, claim)
+        for figure in precision.figures_in(claim):
+            if figure.others:
+                require_one_value(figure, self._like.region if isinstance(self._like, Array) else Region())
         return precision.as_computed(claim, is_text=is_text)
 
     def _with_absorbing_states(self, answer: Any) -> Claim | None:
@@ -42,11 +47,7 @@ class AnswerReader:
         return None
 
 
-def _check_sets(asked: Asked, text: str, claim: Claim) -> None:
+def _check_sets(text: str, claim: Claim) -> None:
     is_flat = claim.kind == "classes" and len(claim.value) == 1 and len(claim.value[0]) > 1
     if is_flat and re.search(r"[,&]|\band\b", text) and not re.search(r"[(\[{]", text):
         raise Ambiguous(f"{quoted(text)} may be one class or several; put each in braces")
-    others = "recurrent|absorbing" if asked.name == "transient_states" else "transient"
-    found = re.search(rf"(?i)\b(?:{others})\b", text)
-    if found and not any(found[0].lower() in str(label).lower() for label in claim.states):
-        raise Ambiguous(f"{quoted(text)} speaks of {found[0].lower()} states, which were not asked for")

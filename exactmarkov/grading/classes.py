@@ -16,7 +16,10 @@ from exactmarkov.grading.marks import Mark, is_abridged
 from exactmarkov.grading.overrides import Override, Overrides, read_overrides, usual_path
 from exactmarkov.grading.problem_set import ProblemSet, Source
 from exactmarkov.grading.responses import Attempt, Cell, Entrant, read_responses
+from exactmarkov.notes import noting
 from exactmarkov.problems.answers import answer
+from exactmarkov.reading.files import legacy_encoding
+from exactmarkov.values import Matrix
 
 # The question, the cell to mark, the text in the file, and any override.
 _Answer: TypeAlias = tuple[str, Cell, str, Override | None]
@@ -34,6 +37,7 @@ def grade(
     attempts: str | None = None,
     seconds: float | str | None = None,
     reveal: bool = False,
+    encoding: str | None = None,
 ) -> Gradebook:
     """Every student in a CSV or xlsx file, marked. Nothing is written.
 
@@ -44,14 +48,16 @@ def grade(
         attempts: which of a student's attempts counts: `best`, `last` or `first`.
         seconds: the time budget for each answer, or 0 for none.
         reveal: whether the marks hold the true values.
+        encoding: that of the responses, if they are not in UTF-8; by default cp1252, with a note.
     """
     problems, path = ProblemSet(problem), Path(responses)
     choice = problems.scheme.attempts if attempts is None else scheme.attempts(attempts)
     with located("seconds"):
         budget = problems.scheme.seconds if seconds is None else scheme.seconds(seconds)
     prompts = {name: rules.prompt for name, rules in problems.rules.items()}
-    with located(str(path)):
+    with located(str(path)), legacy_encoding(encoding), noting() as guesses:
         entrants, notes = read_responses(path, Wanted(prompts, problems.scheme.columns))
+    notes += guesses
     by_hand_path, by_hand = usual_path(path) if overrides is None else Path(overrides), Overrides()
     if overrides is not None or by_hand_path.exists():
         by_hand = read_overrides(by_hand_path, problems, entrants)
@@ -78,9 +84,20 @@ def _jobs(problems: ProblemSet, entrant: Entrant, attempt: Attempt, by_hand: Ove
     meant = {}
     for name, cell in zip(problems.rules, attempt.cells, strict=True):
         override = by_hand.find(name, entrant.label, cell.text)
-        meant[name] = cell if override is None or override.read_as is None else Cell(override.read_as)
+        meant[name] = (
+            _in_rows(cell, problems, name) if override is None or override.read_as is None else Cell(override.read_as)
+        )
         jobs[name] = (name, meant[name], cell.text, override), meant.get(problems.follows.get(name, ""))
     return list(jobs.values())
+
+
+def _in_rows(cell: Cell, problems: ProblemSet, question: str) -> Cell:
+    """A quiz lists its boxes as they stand on the page, so those of a matrix come row by row."""
+    truth = problems.key(question).truth if cell.boxes else None
+    if not isinstance(truth, Matrix) or len(cell.boxes) != len(truth.entries):
+        return cell
+    width = truth.shape[1]
+    return Cell("; ".join(", ".join(cell.boxes[k : k + width]) for k in range(0, len(cell.boxes), width)))
 
 
 def _marks(problems: ProblemSet, jobs: Iterable[_Job], seconds: float, reveal: bool) -> dict[_Job, Mark]:
@@ -139,7 +156,7 @@ def _may_differ(matrix: Mark) -> bool:
 
 def _student(entrant: Entrant, marked: list[dict[str, Mark]], choice: str) -> Student:
     """The attempt that counts. One that was not finished counts only if none was."""
-    attempts = [Student(entrant.name, entrant.id, entrant.label, answers) for answers in marked]
+    attempts = [Student(entrant.name, entrant.key, entrant.label, answers) for answers in marked]
     finished = [i for i, attempt in enumerate(entrant.attempts) if attempt.is_finished]
     if finished and len(attempts) == 1:
         return attempts[0]

@@ -30,6 +30,7 @@ class FormulaKey(Key):
         return any(self._verdict(self._strict(answer), value).status == "holds" for value in values)
 
     def _marked(self, answer: Any, reveal: bool) -> Mark:
+        answer = self._vetted(answer)
         question, subject = self.asked.question._replace(claim=answer), self.asked.subject
         verdict = self._verdict(answer, self.truth)
         if verdict.status == "holds":
@@ -39,6 +40,9 @@ class FormulaKey(Key):
         else:
             mark = self._rejected(verdict, reveal, lambda: (self._hint(verdict), self._tags(answer)))
         return mark._replace(read_as=as_read(question, self.truth, subject))
+
+    def _reading(self, answer: Any) -> str:
+        return as_read(self.asked.question._replace(claim=answer), self.truth, self.asked.subject)
 
     def _verdict(self, answer: Any, truth: Any) -> Verdict:
         return judge(self.asked.question._replace(claim=answer), truth, self.asked.subject)

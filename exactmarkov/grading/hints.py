@@ -61,7 +61,7 @@ def for_others(claim: Claim, facts: Any) -> str:
     if "shape" in facts:
         return WRONG_SHAPE
     if "undefined" in facts:
-        return "The formula is undefined at every allowed value."
+        return "The formula is undefined on a whole range of the allowed values."
     if claim.kind == "states":
         slips = [words for key, words in _SET_SLIPS.items() if facts.get(key)]
         return f"It {', and '.join(slips)}." if slips else NOT_RIGHT

@@ -7,21 +7,24 @@ from typing import Any
 
 from exactmarkov.api import results
 from exactmarkov.display.text import value_lines
-from exactmarkov.domains.conditions import Point
+from exactmarkov.domains.conditions import Point, describe
 from exactmarkov.domains.functions import ZERO
 from exactmarkov.errors import Ambiguous, Error, InvalidInput, LimitExceeded, Undecided, Undefined, Undetermined
 from exactmarkov.grading import precision, slips
 from exactmarkov.grading.allowances import AnswerReader
 from exactmarkov.grading.asking import Asked
 from exactmarkov.grading.diagnosis import Diagnoser
+from exactmarkov.grading.hints import NOT_RIGHT
 from exactmarkov.grading.marks import MISTAKES, Mark, Outcome, consistent_with, is_abridged
 from exactmarkov.grading.mistakes import Mistake, mistakes
 from exactmarkov.grading.neighbours import without_query
 from exactmarkov.grading.scheme import USUAL_FIGURES, Rules
-from exactmarkov.problems.answers import Answer, may_be_right
+from exactmarkov.problems.answers import Answer, checked, may_depend_on_labels
+from exactmarkov.problems.answers import answer as answered
 from exactmarkov.problems.claimed import Claim, Figure, special
 from exactmarkov.problems.claims import agrees, judge_claim
 from exactmarkov.problems.figures import first_miss
+from exactmarkov.problems.judging import vetted
 from exactmarkov.values import Array
 from exactmarkov.verdict import Verdict
 
@@ -29,6 +32,7 @@ RIGHT = Mark("correct", "That is right.")
 INCOMPLETE = Mark("wrong", "Some entries are not given.", ("incomplete",))
 BLANK = Mark("blank", "There is no answer.")
 UNDECIDED = Mark("undecided", "It could be shown neither right nor wrong, so a person has to look at it.")
+_RENUMBERED = Mark("ambiguous", "It may number the states from 1, but the problem numbers them from 0.")
 _ZERO = Figure(ZERO, ZERO, "0")
 
 
@@ -43,6 +47,7 @@ class Key:
         self.asked, self.rules, self.truth, self.tolerance = asked, rules, truth, asked.question.tolerance
         self.figures = rules.figures or (USUAL_FIGURES if self.tolerance is None else 0)
         self._claims: dict[str, Claim] = {}
+        self._last: tuple[str | None, Claim] = None, Claim("absence")  # Vetting an answer reads it too.
         self._marks: dict[object, Mark] = {}  # By how the answer was read.
 
     @cached_property
@@ -74,8 +79,21 @@ class Key:
         return self._claims[answer]
 
     def _claim(self, answer: Any) -> Claim:
-        claim = (AnswerReader(self.asked, self.truth) if special(answer) else self._reader).read(answer)
+        claim = self._as_written(self._vetted(answer))
         return claim if claim.is_complete or "?" in str(answer) else self._with_zeros(claim)
+
+    def _as_written(self, answer: Any) -> Claim:
+        if isinstance(answer, str) and self._last[0] == answer:
+            return self._last[1]
+        claim = (AnswerReader(self.asked, self.truth) if special(answer) else self._reader).read(answer)
+        self._last = answer if isinstance(answer, str) else None, claim
+        return claim
+
+    def _vetted(self, answer: Any) -> Any:
+        return vetted(self.asked.question._replace(claim=answer), self.asked.subject, self._reading).claim
+
+    def _reading(self, answer: Any) -> str:
+        return self._as_written(answer).shown
 
     def accepts(self, claim: Claim, truth: Any) -> bool:
         """Whether the claim would be correct, were that the true value."""
@@ -94,24 +112,33 @@ class Key:
         if isinstance(self.truth, Undecided):
             return UNDECIDED
         try:
-            return self._marked(answer, reveal)
+            mark = self._marked(answer, reveal)
+            return (
+                _RENUMBERED._replace(read_as=mark.read_as)
+                if mark.outcome == "wrong" and self._fits_from_one(answer)
+                else mark
+            )
         except Undecided:  # Its message may hold true values.
             return UNDECIDED
         except (InvalidInput, LimitExceeded) as error:
             outcome: Outcome = "ambiguous" if isinstance(error, Ambiguous) else "unreadable"
             return Mark(outcome, f"It could not be read: {str(error).removeprefix('the value: ').rstrip('.')}.")
 
+    def _fits_from_one(self, answer: Any) -> bool:
+        """Only the student's own labels count here. The question's are the teacher's, and `lint` checks those."""
+        subject, question = self.asked.subject.numbered_from_one, self.asked.question._replace(claim=answer)
+        if subject is None or question.arguments.keys() - {"n", "t"} or not may_depend_on_labels(question):
+            return False
+        return answered(subject, question).status == "holds"
+
     def _marked(self, answer: Any, reveal: bool) -> Mark:
         claim = self.read(answer)
         if claim.kind == "figures" and not claim.figures:
             return BLANK
-        subject, question = self.asked
-        is_open = isinstance(self.truth, Undetermined) and not self.accepts(claim, self.truth)
-        if is_open and may_be_right(question._replace(claim=answer), subject):
-            return UNDECIDED._replace(read_as=claim.shown)
         if not isinstance(answer, str) or is_abridged(claim.shown):
             return self._judged(claim, reveal)
-        if (reading := (claim.shown, claim.undefined, reveal)) not in self._marks:
+        forms = tuple(form.text for figure in claim.figures.values() for form in figure.others)
+        if (reading := (claim.shown, claim.undefined, forms, reveal)) not in self._marks:
             self._marks[reading] = self._judged(claim, reveal)
         return self._marks[reading]
 
@@ -125,6 +152,8 @@ class Key:
                 mark = self._too_coarse if claim.is_complete else INCOMPLETE
             else:
                 mark = self._rejected(verdict, reveal, lambda: self._diagnoser.of(claim, verdict.facts or {}))
+        except Ambiguous:
+            raise
         except Error:
             mark = UNDECIDED
         return Mark(*mark[:3], claim.shown)
@@ -169,6 +198,31 @@ class Key:
         filled = replace(claim, figures=dict.fromkeys(range(sum(claim.lengths)), _ZERO) | dict(claim.figures))
         is_whole = claim.fits(self.truth.shape) and all(slips.excess(filled, law) is None for law in self.laws)
         return filled if is_whole else claim
+
+
+class VaryingKey(Key):
+    """For a true value that depends on the part of the parameters' region, or on rows that the data leave open."""
+
+    def __init__(self, asked: Asked, rules: Rules, found: Answer) -> None:
+        super().__init__(asked, rules, found.result)
+        self._found = found
+
+    def prepare(self) -> None:
+        """Its answers share no work."""
+
+    def accepts_for_any(self, answer: Any, values: Sequence[Any]) -> bool:
+        return isinstance(self.truth, Undetermined) and super().accepts_for_any(answer, values)
+
+    def _marked(self, answer: Any, reveal: bool) -> Mark:
+        verdict, shown = checked(self.asked.question._replace(claim=answer), self._found)
+        if verdict.status == "holds":
+            mark = INCOMPLETE if "?" in (shown or "") else RIGHT
+        else:
+            at = (verdict.facts or {}).get("at")
+            mark = self._rejected(
+                verdict, reveal, lambda: (f"{NOT_RIGHT} Try it at {describe(at)}." if at else NOT_RIGHT, set())
+            )
+        return mark._replace(read_as=shown)
 
 
 def rejection(words: str, found: set[str]) -> Mark:

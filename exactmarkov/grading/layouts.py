@@ -23,7 +23,7 @@ _PEOPLE = frozenset([*_FULL_NAMES, *_LAST_NAMES, *_IDS])
 _ATTEMPTS = ("attempt", "attemptnumber")
 _TIMES = ("startedon", "started", "submitted", "timestamp")
 _STATES = ("state", "status")
-_MOODLE = re.compile(r"response\s+(\w+)", re.IGNORECASE)
+_MOODLE = re.compile(r"response\s+(\w[\w.-]*)", re.IGNORECASE)
 _CANVAS = re.compile(r"[0-9]+:(?:\s|$)(.*)", re.DOTALL)
 _NAME_THEM = "name each question's column in the problem file, as in [marking] columns = { q1 = 'Response 3' }"
 
@@ -33,11 +33,12 @@ class Layout(NamedTuple):
 
     answers: dict[str, int]  # By the id of the question.
     names: list[int]  # These are joined.
-    ids: list[int]
+    ids: dict[int, str]  # With their headers, in order of preference.
     attempt: int | None
     started: int | None
     state: int | None
     notes: list[str]
+    system: str  # "moodle" or "canvas", if it is a quiz export.
 
 
 class Wanted:
@@ -60,6 +61,10 @@ def _index(texts: Mapping[str, str], spelled: Callable[[str], str]) -> dict[str,
     """The ids by the spellings that belong to just one."""
     counts = Counter(map(spelled, texts.values()))
     return {spelled(text): name for name, text in texts.items() if spelled(text) and counts[spelled(text)] == 1}
+
+
+def rank_of_id(header: str) -> int:
+    return _IDS.index(header)
 
 
 def folded(header: str) -> str:
@@ -86,7 +91,8 @@ def no_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> InvalidInput:
     return InvalidInput(f"{start}; the columns are {found}. Rename them, or {_NAME_THEM}" if found else "it is empty")
 
 
-def layout_of(header: Sequence[str], wanted: Wanted) -> Layout:
+def layout_of(header: Sequence[str], wanted: Wanted, is_empty: Callable[[int], bool]) -> Layout:
+    """`is_empty` says whether no student has anything in a column."""
     exported = _exported(header)
     answers, notes = _named(header, exported, wanted), []
     if len(answers) < len(wanted.prompts) and all(text.isdecimal() for text in exported.values()) and exported:
@@ -95,6 +101,12 @@ def layout_of(header: Sequence[str], wanted: Wanted) -> Layout:
     missing = [name for name in wanted.prompts if name not in answers]
     if missing and exported:
         spare = [column for column in exported if column not in answers.values()]
+        unanswered = [column for column in spare if is_empty(column)] if len(spare) > len(missing) else []
+        if len(spare) - len(unanswered) < len(missing):  # Then only those worth no points can be mere text.
+            unanswered = [
+                column for column in unanswered if re.fullmatch("0[.,]?0*", "".join(header[column + 1 :][:1]))
+            ]
+        spare = [column for column in spare if column not in unanswered]
         if len(spare) != len(missing):
             counts = f"the quiz has {len(exported)} questions but the problem file has {len(wanted.prompts)}"
             found = listed(quoted(shortened(header[column], 20)) for column in exported)
@@ -112,6 +124,8 @@ def layout_of(header: Sequence[str], wanted: Wanted) -> Layout:
             del others[column]
         return columns
 
+    is_form = "completiontime" in others.values()  # In Microsoft Forms, ID counts the responses.
+    numbering = taken(["id"]) if is_form else []
     first, full, last = (taken(headers)[:1] for headers in (_FIRST_NAMES, _FULL_NAMES, _LAST_NAMES))
     names, ids = first + last if first and last else first + full + last, taken(_IDS)
     attempt, started, state = (next(iter(taken(headers)), None) for headers in (_ATTEMPTS, _TIMES, _STATES))
@@ -124,7 +138,17 @@ def layout_of(header: Sequence[str], wanted: Wanted) -> Layout:
             problem = f"no column is headed {listed(missing)}, and no question is called {listed(strays)}"
             raise InvalidInput(f"{problem}; correct the header, or {_NAME_THEM}")
         notes.append(f"No column is headed {listed(missing)}, so there every answer is blank.")
-    return Layout(answers, names, ids, attempt, started, state, notes)
+    system = "" if not exported else "moodle" if _MOODLE.fullmatch(header[min(exported)]) else "canvas"
+    return Layout(
+        answers,
+        names,
+        {column: folded(header[column]) for column in ids},
+        numbering[0] if numbering else attempt,
+        started,
+        state,
+        notes,
+        system,
+    )
 
 
 def _named(header: Sequence[str], exported: Mapping[int, str], wanted: Wanted) -> dict[str, int]:

@@ -5,14 +5,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from exactmarkov.errors import InvalidInput, LimitExceeded, located, unknown
+from exactmarkov.errors import InvalidInput, LimitExceeded, Undetermined, located, unknown
 from exactmarkov.grading.asking import Asked
 from exactmarkov.grading.following import can_follow
-from exactmarkov.grading.keys import Key
+from exactmarkov.grading.keys import Key, VaryingKey
 from exactmarkov.grading.scheme import Rules, read_scheme
+from exactmarkov.problems.answers import answer
 from exactmarkov.problems.judging import has_own_judge
-from exactmarkov.problems.problem import parse_toml, read_problem
+from exactmarkov.problems.problem import is_file, parse_toml, read_problem
 from exactmarkov.reading.files import read_text
+from exactmarkov.verdict import Verdict
 
 Source: TypeAlias = str | PathLike[str]
 
@@ -68,11 +70,14 @@ class ProblemSet:
 
 
 def key_to(asked: Asked, rules: Rules) -> Key:
-    truth = asked.result()
+    found = answer(asked.subject, asked.question._replace(claim=None))
+    truth = found.result
     if isinstance(truth, InvalidInput | LimitExceeded):
         raise truth
     if isinstance(truth, Mapping):
         raise InvalidInput(f"question {asked.question.id}: {asked.name} has no one value to mark an answer against")
+    if isinstance(truth, Undetermined) or (found.parts[1:] and not isinstance(truth, Verdict)):
+        return VaryingKey(asked, rules, found)
     if not has_own_judge(asked.question._replace(claim=None), truth):
         return Key(asked, rules, truth)
     from exactmarkov.grading.formulas import FormulaKey
@@ -81,7 +86,7 @@ def key_to(asked: Asked, rules: Rules) -> Key:
 
 
 def _file_names(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and list(value) == ["file"]:
+    if is_file(value):
         yield str(value["file"])
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from exactmarkov.errors import InvalidInput, listed, quoted
-from exactmarkov.grading.layouts import Layout, Wanted, folded, header_row, layout_of, no_header
+from exactmarkov.grading import exports
+from exactmarkov.grading.layouts import Layout, Wanted, folded, header_row, layout_of, no_header, rank_of_id
 from exactmarkov.grading.marks import one_line
 from exactmarkov.reading.files import read_sheets
 from exactmarkov.reading.workbooks import Date, Number, Uncomputed
@@ -29,6 +30,7 @@ class Cell(NamedTuple):
     text: str
     doubt: str = ""  # Why it may not be what the student wrote.
     typed: str = ""  # What the student may have written, if a spreadsheet added or dropped zeros.
+    boxes: tuple[str, ...] = ()  # If the question had several, what stood in each.
 
 
 class Attempt(NamedTuple):
@@ -41,7 +43,7 @@ class Attempt(NamedTuple):
 
 class _Row(NamedTuple):
     name: str
-    ids: tuple[str, ...]
+    ids: dict[str, str]  # By heading, in order of preference.
     attempt: Attempt
 
 
@@ -50,6 +52,7 @@ class Entrant(NamedTuple):
     id: str  # From the file, or empty.
     label: str  # The name, with enough beside it to tell namesakes apart.
     attempts: list[Attempt]  # The earliest first.
+    key: str = ""  # From the one column of ids that serves the whole class, for a gradebook to match.
 
 
 def read_responses(path: Path, wanted: Wanted) -> tuple[list[Entrant], list[str]]:
@@ -69,10 +72,30 @@ def read_responses(path: Path, wanted: Wanted) -> tuple[list[Entrant], list[str]
         is_even = path.suffix.lower() != ".xlsx" and 2 * sum(len(row) > width for row in rows) < len(rows) - top
         for place, row, layout in _student_rows(rows, top, wanted, sheet, notes):
             cell = _shifted if len(row) > width and (is_even or any(row[width:])) else answer
-            found.append(_read_row(place, row, layout, wanted, cell))
+            read = _read_row(place, row, layout, wanted, cell)
+            if layout.system == "moodle" and found and _is_later_try(read, found[-1]):
+                found[-1] = _with_try(found[-1], read)
+            else:
+                found.append(read)
     if not found:
         raise InvalidInput("there is a header, but no student below it")
     return _told_apart(_entrants(found), notes), list(dict.fromkeys(notes))
+
+
+def _is_later_try(row: _Row, before: _Row) -> bool:
+    """With "all tries", Moodle gives an attempt a row for each try, and the ids only in the first."""
+    is_same_attempt = bool(row.attempt.started) and (row.name, row.attempt.started) == (
+        before.name,
+        before.attempt.started,
+    )
+    return is_same_attempt and not row.ids and bool(before.ids)
+
+
+def _with_try(row: _Row, later: _Row) -> _Row:
+    """Each question's last try counts."""
+    pairs = zip(row.attempt.cells, later.attempt.cells, strict=True)
+    cells = tuple(new if new.text.strip("- ") else old for old, new in pairs)
+    return row._replace(attempt=later.attempt._replace(place=row.attempt.place, cells=cells))
 
 
 def _entrants(rows: Sequence[_Row]) -> list[Entrant]:
@@ -80,11 +103,14 @@ def _entrants(rows: Sequence[_Row]) -> list[Entrant]:
     counts = Counter((name.casefold(), attempt.number) for name, ids, attempt in rows if not ids)
     shared = {"", *(name for (name, _), count in counts.items() if count > 1)}
     found: dict[object, Entrant] = {}
-    for name, ids, attempt in rows:
+    filled = Counter(heading for row in rows for heading in row.ids)
+    key = max(filled, key=lambda heading: (filled[heading], -rank_of_id(heading)), default="")
+    for name, by_heading, attempt in rows:
+        ids = list(by_heading.values())
         identity = "\n".join((name, *ids)).casefold() if ids or name.casefold() not in shared else len(found)
         if identity not in found:
             name = name or (ids[0] if ids else attempt.place)
-            found[identity] = Entrant(name, ids[0] if ids else "", name, [])
+            found[identity] = Entrant(name, ids[0] if ids else "", name, [], by_heading.get(key, ""))
         found[identity].attempts.append(attempt)
     return list(found.values())
 
@@ -92,7 +118,10 @@ def _entrants(rows: Sequence[_Row]) -> list[Entrant]:
 def _student_rows(
     rows: Sequence[list[str]], top: int, wanted: Wanted, sheet: str, notes: list[str]
 ) -> Iterator[tuple[str, list[str], Layout]]:
-    layout, header = layout_of(rows[top], wanted), {folded(cell) for cell in rows[top] if cell}
+    def is_empty(column: int) -> bool:
+        return not any(_cell(row, column).strip("- ") for row in rows[top + 1 :])
+
+    layout, header = layout_of(rows[top], wanted, is_empty), {folded(cell) for cell in rows[top] if cell}
     notes += layout.notes
     swallowed = re.compile(rf"\n[^\W\d][^\n,;]*(?:[,;][^\n,;]*){{{len(rows[top]) - 1}}}")
     if any(sum(map(bool, row)) > 1 for row in rows[:top]):
@@ -105,7 +134,7 @@ def _student_rows(
         if "\n" in "".join(row) and any(swallowed.search(f"{cell},") for cell in row):
             notes.append(f"A quoted cell in {place} has lines that look like other students' rows; check its quotes.")
         if folded(first) in header and {folded(cell) for cell in row if cell} == header:
-            layout = layout_of(row, wanted)  # Its columns may be in another order.
+            layout = layout_of(row, wanted, is_empty)  # Its columns may be in another order.
             notes.append(f"The header is repeated in {place}, which was left out.")
         elif len(people) < 2 and folded(title := [*people, first][0]) in _SUMMARIES:
             notes.append(f"{quoted(title)} in {place} was taken for a summary, not a student, and left out.")
@@ -115,8 +144,13 @@ def _student_rows(
 
 def _read_row(place: str, row: list[str], layout: Layout, wanted: Wanted, answer: Callable[[str], Cell]) -> _Row:
     name = one_line(normalize("NFC", " ".join([_cell(row, column) for column in layout.names])))
-    ids = tuple([one_line(text) for column in layout.ids if not _NO_ID.fullmatch(text := _cell(row, column))])
-    cells = tuple([answer(_cell(row, layout.answers.get(each))) for each in wanted.prompts])
+    ids = {
+        name: one_line(text) for column, name in layout.ids.items() if not _NO_ID.fullmatch(text := _cell(row, column))
+    }
+    texts = [_cell(row, layout.answers.get(each)) for each in wanted.prompts]
+    if layout.system == "canvas":  # It holds the answer to a numerical question as a number.
+        texts = [Number(text) if re.fullmatch(r"-?[0-9]+\.[0-9]+", text) else text for text in texts]
+    cells = tuple(map(answer, texts))
     is_finished = layout.state is None or folded(_cell(row, layout.state)) not in _UNFINISHED
     return _Row(name, ids, Attempt(place, cells, _cell(row, layout.attempt), _cell(row, layout.started), is_finished))
 
@@ -132,8 +166,15 @@ def _answer(cell: str) -> Cell:
         return Cell(str(cell), "It is a spreadsheet formula that was saved without its value.")
     if (isinstance(cell, Number) or _REFORMATTED.fullmatch(cell)) and (typed := _with_other_zeros(cell)) != cell:
         return Cell(str(cell), typed=typed)
-    if cell.startswith("part 1:"):  # Moodle's summary of a question with several boxes.
-        return Cell(", ".join(part.strip() or "?" for part in re.split(r"(?:^|;\s*)part [0-9]+:", cell)[1:]))
+    if (boxes := exports.boxes_in(cell)) is not None:
+        return Cell(", ".join(boxes), boxes=tuple(boxes))
+    if exports.is_markup(cell):
+        text = exports.text_of(cell)
+        return (
+            Cell(str(cell), "It holds a picture, or formatting that may change its meaning.")
+            if text is None
+            else Cell(text)
+        )
     if "\\," in cell and re.fullmatch(r"(?:[0-9/%, -]|\\,)+", cell):  # Canvas's, which escapes a decimal comma.
         return Cell(re.sub(r"(?<!\\),", ", ", cell).replace("\\,", ","))
     return Cell(cell[1:] if cell.startswith("'") and cell.count("'") == 1 else str(cell))  # It keeps a cell as text.
@@ -160,7 +201,7 @@ def _told_apart(students: list[Entrant], notes: list[str]) -> list[Entrant]:
     def labelled(student: Entrant) -> Entrant:
         detail = student.id if student.id and ids[student.id] == 1 else student.attempts[0].place
         label = student.name if names[student.name.casefold()] == 1 else f"{student.name} ({detail})"
-        return Entrant(student.name, student.id, label, _in_order(student.attempts))
+        return student._replace(label=label, attempts=_in_order(student.attempts))
 
     return list(map(labelled, students))
 

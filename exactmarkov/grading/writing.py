@@ -1,9 +1,7 @@
 """Writing a marked class to files. All are checked before any is written, and no input is ever overwritten."""
 
 import json
-import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import TypeAlias
 from exactmarkov.errors import InvalidInput
 from exactmarkov.grading import reports, tables
 from exactmarkov.grading.gradebook import Gradebook, Student
+from exactmarkov.writer import write_files
 
 Target: TypeAlias = str | PathLike[str]
 
@@ -46,20 +45,8 @@ def write(
             files.append((Path(feedback, f"{name}.txt"), lines.encode(errors="replace")))
         if gradescope:
             files.append((Path(gradescope, name, "results.json"), _results(book, student)))
-    write_files(files, book.inputs)
+    write_files(files, inputs=book.inputs, folders=True)
     return [path for path, _ in files]
-
-
-def write_files(files: list[tuple[Path, bytes]], inputs: list[Path]) -> None:
-    read, written = set(map(_identity, inputs)), set()
-    for path, _ in files:
-        if (identity := _identity(path)) in read:
-            raise InvalidInput(f"{path} is an input, and is never overwritten; choose another name")
-        if identity in written or path.is_dir():
-            raise InvalidInput(f"{path} is a folder, or is named for two outputs; choose another name")
-        written.add(identity)
-    for path, content in files:
-        _replace(path, content)
 
 
 def _marks(book: Gradebook, path: Path) -> bytes:
@@ -90,31 +77,3 @@ def _file_names(students: Iterable[Student]) -> Iterator[tuple[str, Student]]:
         name = "-".join(re.findall(r"[^\W_]+", student.label))[:_LONGEST_NAME] or "student"
         count = counts[name.casefold()] = counts.get(name.casefold(), bool(_DEVICES.fullmatch(name))) + 1
         yield name if count == 1 else f"{name}_{count}", student
-
-
-def _identity(path: Path) -> object:
-    """The same for any two names of one file."""
-    real = os.path.realpath(path)
-    try:
-        status = os.stat(real)
-    except OSError:
-        return real
-    return status.st_dev, status.st_ino
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """A run that is cut short leaves the old file whole."""
-    real = Path(os.path.realpath(path))
-    draft = real.with_name(f".{real.name}.{os.getpid()}")
-    try:
-        real.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.touch()
-            if real.exists():
-                shutil.copymode(real, draft)
-            draft.write_bytes(content)
-            draft.replace(real)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InvalidInput(f"{path}: cannot write the file: {error.strerror or error}") from None

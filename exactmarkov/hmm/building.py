@@ -7,7 +7,7 @@ from typing import Any
 
 from exactmarkov.chains import drafts
 from exactmarkov.chains.model import Model
-from exactmarkov.chains.rounding import REPAIRS, repaired
+from exactmarkov.chains.rounding import REPAIRS, advice, normalized_floats, repaired
 from exactmarkov.domains.functions import ONE, ZERO, Scalar
 from exactmarkov.domains.scalars import as_written, brief
 from exactmarkov.errors import InvalidInput, listed, located, unknown
@@ -17,6 +17,7 @@ from exactmarkov.hmm.emissions.gaussian import Gaussian
 from exactmarkov.hmm.model import HiddenModel
 from exactmarkov.reading.labels import read_states
 from exactmarkov.reading.layout import rows_of
+from exactmarkov.reading.numbers import float_error
 
 FAMILIES: dict[str, type[Emissions]] = {
     "gaussian": Gaussian,
@@ -71,17 +72,27 @@ def build(
     def mended(name: str, law: list[Scalar], cells: list[Any]) -> list[Scalar]:
         total = sum(law, ZERO)
         row = {j: entry for j, entry in enumerate(law) if entry}
-        better = repaired(row, dict(enumerate(cells)), rounded) if rounded and total != ONE else None
-        if better is None:
+        if total == ONE or binary:
+            return law
+        if better := normalized_floats(row, dict(enumerate(cells))):
+            reader.allow_for(float_error(cells) * len(cells))
+            repairs.append(f"{name} missed 1 by the rounding of floats, and was divided by its sum")
+            return [better.get(j, ZERO) for j in range(len(law))]
+        if (better := repaired(row, dict(enumerate(cells)), rounded) if rounded else None) is None:
+            if fix := advice([(row, dict(enumerate(cells)))]):
+                raise InvalidInput(f"{name} sums to {as_written(total)}, not 1. {fix}")
             return law
         repairs.append(f"{name} summed to {as_written(total)}; {rounded} made it {listed(map(brief, better.values()))}")
         return [better.get(j, ZERO) for j in range(len(law))]
 
     with located("emissions"):
         emissions = family.read(reader, len(hidden))
-    if isinstance(family, Categorical) and isinstance(emissions, Categorical) and rounded:
+    if isinstance(family, Categorical) and isinstance(emissions, Categorical):
         pairs = enumerate(zip(emissions.rows, rows_of(family.rows), strict=True), 1)
         emissions = replace(emissions, rows=[mended(f"emission row {k}", *pair) for k, pair in pairs])
+    if isinstance(family, Mixture) and isinstance(emissions, Mixture):
+        pairs = enumerate(zip(emissions.weights, rows_of(family.weights), strict=True), 1)
+        emissions = replace(emissions, weights=[mended(f"row {k} of the weights", *pair) for k, pair in pairs])
     start = None
     if initial is not None:
         cells = [initial.get(state, 0) for state in range(len(hidden))]

@@ -74,12 +74,15 @@ class HiddenModel:
     @cached_property
     def generic_region(self) -> Region:
         """Where no probability vanishes, so that a sequence is possible at all of its points or at none."""
-        entries = self.formulas if self.is_finite else ()
+        formulas = self.formulas if self.is_finite else ()
+        entries = [each for each in formulas if not self.chain.region.is_zero(each)]
         return self.chain.generic_region.excluding_zeros(entries, "a probability of the model vanishes")
 
     def substituted(self, at: Any) -> HiddenModel:
-        hidden = drafts.substituted(self.chain, at, self.symbols)
-        reduce = hidden.region.reduce
+        return self.on(drafts.region_at(self.chain, at, self.symbols))
+
+    def on(self, region: Region) -> HiddenModel:
+        hidden, reduce = drafts.on_values(self.chain, region), region.reduce
         try:
             initial = self.given_initial and {i: x for i, value in self.given_initial.items() if (x := reduce(value))}
             model = replace(self, chain=hidden, emissions=self.emissions.mapped(reduce), given_initial=initial)
@@ -93,11 +96,13 @@ class HiddenModel:
             yield "initial: it", list(self.given_initial.values())
 
     def validated(self) -> HiddenModel:
-        verdict = decide([(self.chain.region, self._flaws())], "")
+        verdict = decide(replace(self.chain.region, rounding=ZERO), self._flaws(), "")
         if verdict.status == "undecided":
             raise Undecided(f"cannot tell whether this is a valid model. {verdict.explanation[:-1]}")
         if not verdict:
             raise InvalidInput(verdict.explanation)
+        for family in self.emissions.leaves():
+            family.require_total()
         return self
 
     def _flaws(self) -> Iterator[Flaw]:
@@ -118,5 +123,4 @@ def _law_flaws(name: str, law: Iterable[Scalar], *, check_sum: bool) -> Iterator
         if isinstance(entry, RationalFunction) or entry < ZERO:
             yield Flaw(f"{name} has the negative entry {as_written(entry)}.", {}, Condition(entry, "<"))
     if check_sum and (total := sum(law, ZERO)) != ONE:
-        fix = "correct an entry" + ("" if "weights" in name else " or, if they were rounded, give `rounded`")
-        yield Flaw(f"{name} sums to {as_written(total)}, not 1; {fix}.", {}, Condition(total - 1, "!="))
+        yield Flaw(f"{name} sums to {as_written(total)}, not 1; correct an entry.", {}, Condition(total - 1, "!="))

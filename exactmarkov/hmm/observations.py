@@ -9,9 +9,10 @@ from flint import fmpq
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, listed, located, quoted
 from exactmarkov.hmm.emissions.base import Categorical, Emissions
-from exactmarkov.hmm.observation_files import observations_in, symbol_position
 from exactmarkov.reading.labels import sequence_in
 from exactmarkov.reading.layout import cells_of, count_of, is_list, items_of, rows_of
+from exactmarkov.reading.numbers import read_plain
+from exactmarkov.reading.observed import Values, is_frame, read_observed
 from exactmarkov.reading.reader import Reader
 from exactmarkov.states import States
 
@@ -20,9 +21,9 @@ Sequences: TypeAlias = Sequence[list[Any]]
 
 def unread_sequences(given: Any, emissions: Emissions) -> list[list[Any]]:
     """One sequence or several, split into observations but otherwise as given."""
-    if isinstance(given, PathLike):
+    if isinstance(given, PathLike) or is_frame(given):
         alphabet = emissions.alphabet if isinstance(emissions, Categorical) else None
-        given = observations_in(given, alphabet, are_vectors=emissions.dimension is not None)
+        return list(map(items_of, saved_sequences(given, alphabet, emissions.dimension)))
     if isinstance(given, str):
         return [_split(given, emissions)]
     if not is_list(given):
@@ -51,6 +52,23 @@ def single_sequence(given: Any, emissions: Emissions, *, binary: bool) -> list[A
     if others or not sequence:
         raise InvalidInput("observations: give one sequence, with at least one observation")
     return sequence
+
+
+def symbol_position(item: Any, alphabet: States) -> int | None:
+    """`alphabet.find`, allowing that a whole number may have been saved as 2.000e+00."""
+    position = alphabet.find(item)
+    number = read_plain(item) if position is None and isinstance(item, str) else None
+    return position if number is None else alphabet.find(str(number))
+
+
+def saved_sequences(given: Any, alphabet: States | None, dimension: int | None) -> list[Any]:
+    """Those in a file or a data frame."""
+    sequences = read_observed(given, Values(alphabet or States([]), alphabet is None, dimension))
+    for sequence in (each for each in sequences if isinstance(each, list)):
+        for number, item in enumerate(sequence, 1):
+            if item is None or (isinstance(item, list) and None in item):
+                raise InvalidInput(f"observation {number} is missing, and a likelihood here needs every one")
+    return sequences
 
 
 def _read(items: list[Any], emissions: Emissions, place: str, binary: bool) -> list[Any]:

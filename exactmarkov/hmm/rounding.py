@@ -13,6 +13,7 @@ import numpy as np
 from flint import fmpq
 
 from exactmarkov.domains.functions import Scalar
+from exactmarkov.domains.rationals import ROUNDING_ERRORS
 from exactmarkov.errors import Error
 from exactmarkov.hmm.doubles import Floats, chain_weights, double, doubles, log_density, with_logs
 from exactmarkov.hmm.emissions.base import Categorical, Continuous, Emissions
@@ -31,7 +32,8 @@ def rounding_bounds(model: HiddenModel, sequence: Sequence[Any], log_alphas: Flo
     size = len(log_initial)
     with np.errstate(all="ignore"):
         totals = np.logaddexp.reduce(log_alphas, axis=1)
-        log_emissions, errors = _emission_errors(model.emissions, sequence)
+        misread = ROUNDING_ERRORS if model.chain.region.rounding else 1
+        log_emissions, errors = _emission_errors(model.emissions, sequence, misread)
         errors = errors + 3 * _size(log_emissions) + size + 6
         if not ours:
             errors += (size + 3) * (_size(log_alphas) + _size(log_emissions)) + _size(totals)[:, np.newaxis]
@@ -64,25 +66,30 @@ def _shares(logs: Floats, axis: int) -> Floats:
     return np.asarray(weights / np.maximum(weights.sum(axis, keepdims=True), 1))
 
 
-def _emission_errors(family: Emissions, sequence: Sequence[Any]) -> tuple[Floats, Floats]:
-    """Each log q(yₜ|state), and the error of its usual formula, the rounding of its inputs included."""
+def _emission_errors(family: Emissions, sequence: Sequence[Any], misread: int) -> tuple[Floats, Floats]:
+    """Each log q(yₜ|state), and the error of its usual formula, the rounding of its inputs included.
+
+    A mean that was given as a float is held as a number up to `misread` roundings from it.
+    """
     if isinstance(family, Categorical):
         logs = with_logs(family.all_rows)[1].T[sequence]
         return logs, np.ones_like(logs)
     if isinstance(family, Mixture):
         log_weights = with_logs(family.weights)[1].T[:, np.newaxis]
-        logs, errors = np.array([_emission_errors(part, sequence) for part in family.components]).swapaxes(0, 1)
+        logs, errors = np.array([_emission_errors(each, sequence, misread) for each in family.components]).swapaxes(
+            0, 1
+        )
         terms = logs + log_weights
         each = np.where(np.isfinite(terms), errors + 2 * _size(log_weights) + (len(terms) + 2) * _size(terms), 0)
         return np.logaddexp.reduce(terms), (_shares(terms, 0) * each).sum(0) + 4 * len(terms)
     if isinstance(family, Gaussian) and family.covariances is not None:
-        return _vector_gaussian_errors(family, sequence)
+        return _vector_gaussian_errors(family, sequence, misread)
     y = np.array(list(map(double, sequence)))[:, np.newaxis]
     match family:
         case Gaussian():
             means, sigma = doubles(family.means), doubles(family.deviations)
             z = (y - means) / sigma
-            shift = (_rounding(sequence)[:, np.newaxis] + _rounding(family.means)) / sigma
+            shift = (_rounding(sequence)[:, np.newaxis] + misread * _rounding(family.means)) / sigma
             logs = -z * z / 2 - np.log(sigma * math.sqrt(math.tau))
             return logs, 5 * z * z + abs(z) * shift + 4 * abs(np.log(sigma)) + 6
         case Poisson():
@@ -102,7 +109,7 @@ def _emission_errors(family: Emissions, sequence: Sequence[Any]) -> tuple[Floats
     return logs, 4 * _size(nudged - logs) / _NUDGE + 8 * _size(logs) + 16
 
 
-def _vector_gaussian_errors(family: Gaussian, sequence: Sequence[Any]) -> tuple[Floats, Floats]:
+def _vector_gaussian_errors(family: Gaussian, sequence: Sequence[Any], misread: int) -> tuple[Floats, Floats]:
     points = np.array([list(map(double, vector)) for vector in sequence])
     rounding = np.array(list(map(_rounding, sequence)))
     means, covariances = doubles(family.means), doubles(family.covariances)
@@ -114,5 +121,5 @@ def _vector_gaussian_errors(family: Gaussian, sequence: Sequence[Any]) -> tuple[
     pivots = abs(np.log(np.einsum("sii->si", np.linalg.cholesky(covariances)))).sum(1)
     logs = -(squares + np.linalg.slogdet(covariances)[1] + dimension * math.log(math.tau)) / 2
     factoring = (3 * dimension + 5) * dimension * kappa * (squares + dimension) / 2
-    inputs = (abs(pulls) * (rounding[:, np.newaxis] + np.array(list(map(_rounding, family.means))))).sum(2)
+    inputs = (abs(pulls) * (rounding[:, np.newaxis] + misread * np.array(list(map(_rounding, family.means))))).sum(2)
     return logs, factoring + inputs + (dimension + 1) * squares + 5 * pivots + 4 * dimension

@@ -8,7 +8,7 @@ from exactmarkov.asks import asks_of, find_ask
 from exactmarkov.chains import drafts
 from exactmarkov.chains.model import Model
 from exactmarkov.domains.region import Region
-from exactmarkov.errors import InvalidInput
+from exactmarkov.errors import InvalidInput, NoValue
 from exactmarkov.states import States
 
 
@@ -26,20 +26,29 @@ class FormulaModel:
 
     def substitute(self, at: Any = None, /, **values: Any) -> Self:
         """The model at given values of some or all of its parameters, which must be allowed ones."""
-        model, empty = copy(self), Model(States([]), [], self._region)
-        model._region = drafts.substituted(empty, values if at is None else at, self._symbols).region
-        if mentioned := model._region.symbols.intersection(self._variables):
+        region = drafts.region_at(Model(States([]), [], self._region), values if at is None else at, self._symbols)
+        if mentioned := region.symbols.intersection(self._variables):
             raise InvalidInput(f"a parameter cannot depend on the state {min(mentioned)}")
-        try:
-            model._reduce()
-        except ZeroDivisionError:
-            raise InvalidInput("at those values a formula divides by zero") from None
+        model = self._on(region)
         return model.substitute(values) if values and at is not None else model
 
     def ask(self, question: str, /, **given: Any) -> Any:
         """Any ask by its name."""
         found, checked = find_ask(asks_of(type(self)), question, given)
         return getattr(self, found.name)(**checked)
+
+    @property
+    def _generic_region(self) -> Region:
+        return self._region
+
+    def _on(self, region: Region) -> Self:
+        model = copy(self)
+        model._region = region
+        try:
+            model._reduce()
+        except ZeroDivisionError:
+            raise NoValue("at those values a formula divides by zero") from None
+        return model
 
     def _reduce(self) -> None:
         """Bring the formulas onto the region."""

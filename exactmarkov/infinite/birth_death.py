@@ -1,21 +1,21 @@
 """`BirthDeathChain`: reading one, and its asks."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from exactmarkov import limits
 from exactmarkov.api.arguments import whole_number
-from exactmarkov.asks import ask, number_ask
+from exactmarkov.asks import ask, asks_of, number_ask
+from exactmarkov.calculus.series import combined
 from exactmarkov.chains.drafts import reader_for
 from exactmarkov.domains.conditions import describe
 from exactmarkov.domains.functions import ONE, ZERO, Scalar, symbols_in
 from exactmarkov.domains.region import Region
-from exactmarkov.domains.scalars import Entry, Special, brief
+from exactmarkov.domains.scalars import Entry, Expression, Special, Symbols, brief
 from exactmarkov.errors import InvalidInput, Undecided, located, unknown
 from exactmarkov.infinite.base import FormulaModel, parameters_only
 from exactmarkov.infinite.laws import read_law
 from exactmarkov.infinite.rates import Rate
-from exactmarkov.infinite.series import combined
 from exactmarkov.infinite.walks import NULL, POSITIVE, TRANSIENT, Walk
 from exactmarkov.reading.sympy_input import symbol_name
 from exactmarkov.values import Array, Quantity
@@ -65,7 +65,7 @@ class BirthDeathChain(FormulaModel):
         self._region = parameters_only(reader.region(positive=entries), name)
         self._reduce()
 
-    @ask("record")
+    @ask("word")
     def classification(self) -> str:
         """`transient`, `null recurrent` or `positive recurrent`, if it is the same for all allowed values."""
         return next(name for name in (TRANSIENT, NULL, POSITIVE) if self._walk.is_always(name))
@@ -101,11 +101,12 @@ class BirthDeathChain(FormulaModel):
             return undecided(error)
 
     @number_ask
-    def stationary_distribution(self, state: Any = None) -> Any:
+    def stationary_distribution(self, state: Any = None) -> Array:
         """The stationary law at one state, or as a SymPy formula in the state."""
         total, region = self._walk.normaliser
         if state is None or str(state) == self._walk.up.variable:
-            return self._walk.weights.general_term(combined(total, (ZERO, ONE), (ONE, ZERO)), region)
+            formula = self._walk.weights.general_term(combined(total, (ZERO, ONE), (ONE, ZERO)), region)
+            return _number(LawFormula(self, formula), region)
         return _number(combined(total, (ZERO, self._weight(state)), (ONE, ZERO)), region)
 
     @number_ask
@@ -159,6 +160,25 @@ class BirthDeathChain(FormulaModel):
                     raise InvalidInput(f"it is negative at {describe(point)}{'; give `parameters`' * (len(point) > 1)}")
                 if side in ("up", "down") and (point := rate.where("=", region, int(side == "down"))) is not None:
                     raise InvalidInput(f"it is 0 at {describe(point)}, but every state must be able to reach the next")
+
+
+@dataclass(frozen=True)
+class LawFormula(Expression):
+    """The stationary law, as a formula in the state."""
+
+    chain: BirthDeathChain
+    formula: Any
+
+    def to_text(self) -> str:
+        return str(self.formula).replace("**", "^")
+
+    def to_sympy(self, symbols: Symbols) -> Any:
+        return self.formula
+
+    def judge(self, formula: Any) -> Verdict:
+        """Unlike `is_stationary`, this lets the formula have exceptions."""
+        verdict: Verdict = asks_of(BirthDeathChain)["is_stationary"].function(self.chain, formula)
+        return verdict
 
 
 def _state(given: Any, name: str = "state") -> int:

@@ -4,6 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from exactmarkov.asks import ask
+from exactmarkov.calculus.algebra import terms, vanishes
+from exactmarkov.calculus.integrals import Integral
+from exactmarkov.calculus.statements import Scope
 from exactmarkov.chains.drafts import reader_for
 from exactmarkov.domains.conditions import Condition, describe
 from exactmarkov.domains.functions import (
@@ -15,19 +18,17 @@ from exactmarkov.domains.functions import (
     substitute,
     symbol,
     symbols_in,
+    zero_factors,
 )
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import brief
-from exactmarkov.errors import InvalidInput, located, quoted
-from exactmarkov.infinite.algebra import terms, vanishes
+from exactmarkov.errors import InvalidInput, NoValue, located, quoted
 from exactmarkov.infinite.base import FormulaModel, parameters_only
-from exactmarkov.infinite.integrals import Integral
-from exactmarkov.infinite.statements import Scope, every_one_of
 from exactmarkov.reading.labels import labels_in
 from exactmarkov.reading.layout import cells_of
 from exactmarkov.reading.reader import Reader
 from exactmarkov.reading.sympy_input import symbol_name
-from exactmarkov.verdict import Verdict
+from exactmarkov.verdict import Verdict, all_of
 
 _INFINITE_ENDS = (("-inf", "-oo", "-∞"), ("inf", "+inf", "oo", "∞"))
 
@@ -70,6 +71,7 @@ class DensityKernel(FormulaModel):
         with located("density"):
             self._density, self._region = self._read(density, region, names)
         self._symbols = symbols_in([self._density, *self._ends]) - set(names)
+        self._undefined = self._region.exclusions
 
     @ask("yes/no")
     def is_stochastic(self) -> Verdict:
@@ -81,21 +83,23 @@ class DensityKernel(FormulaModel):
         """Whether this is a probability density that a step leaves unchanged."""
         law, region = self._target(distribution, "distribution")
         total = Scope(region).has_integral(self._integral(law, self._x), ONE, (f"∫ π({self._x}) d{self._x}", "1"))
-        return every_one_of(
-            {**self._invariance(law, region), "total": total}, "It is a density that a step leaves unchanged."
-        )
+        parts = {**self._invariance(law, region), "total": total}
+        return replace(all_of(parts, "It is a density that a step leaves unchanged."), region=region)
 
     @ask("yes/no")
     def is_invariant(self, target: Any) -> Verdict:
         """Whether a step of a transition density leaves `target` unchanged. Its total may be anything, or infinite."""
-        return every_one_of(self._invariance(*self._target(target, "target")), "A step leaves it unchanged.")
+        law, region = self._target(target, "target")
+        return replace(all_of(self._invariance(law, region), "A step leaves it unchanged."), region=region)
 
     @ask("yes/no")
     def has_detailed_balance(self, target: Any) -> Verdict:
         """Whether π(x) k(x, y) = π(y) k(y, x) for a transition density k, where π is `target` with any total."""
         law, region = self._target(target, "target")
         balance = self._balance(law, region)
-        return every_one_of({"sign": self._sign(law, region), "balance": balance}, balance.explanation)
+        return replace(
+            all_of({"sign": self._sign(law, region), "balance": balance}, balance.explanation), region=region
+        )
 
     def __repr__(self) -> str:
         low, high = (
@@ -105,13 +109,13 @@ class DensityKernel(FormulaModel):
 
     def _is_stochastic(self, region: Region) -> Verdict:
         x, y, name = self._x, self._y, f"k({self._x}, {self._y})"
+        states = replace(self._scope(region, x), is_for_every_state=True)
         parts = {
             "sign": self._scope(region, x, y).is_never_negative(self._density, name),
-            "total": self._scope(region, x).has_integral(
-                self._integral(self._density, y), ONE, (f"∫ {name} d{y}", "1")
-            ),
+            "total": states.has_integral(self._integral(self._density, y), ONE, (f"∫ {name} d{y}", "1")),
         }
-        return every_one_of(parts, "The density is never negative, and integrates to 1 from every state.")
+        success = "The density is never negative, and integrates to 1 from every state."
+        return replace(all_of(parts, success), region=region)
 
     def _invariance(self, law: Scalar, region: Region) -> dict[str, Verdict]:
         """Integrating detailed balance proves invariance, where the integral itself may be out of reach."""
@@ -136,8 +140,10 @@ class DensityKernel(FormulaModel):
             if {self._x, self._y} <= symbols_in([law]):
                 raise InvalidInput(f"write it in {self._x} alone")
             if vanishes(law, region):
-                raise InvalidInput("it is 0 everywhere")
-        return substitute(law, {self._y: symbol(self._x)}), region
+                raise NoValue("it is 0 everywhere")
+        law = substitute(law, {self._y: symbol(self._x)})
+        factors = (each for each in zero_factors(law) if self._x not in each.symbols)
+        return law, region.without((Condition(each, "=") for each in factors), "it is 0 everywhere")
 
     def _read(self, given: Any, region: Region, variables: list[str]) -> tuple[Scalar, Region]:
         """A formula, and the parameter values at which it is defined."""
@@ -151,9 +157,9 @@ class DensityKernel(FormulaModel):
         for when in [Condition(scale, "<="), *sorted(undefined, key=lambda when: when.relation != "=")]:
             if not when.symbols <= known and region.may_allow(when):
                 region = region.where(when.negated())
-        region = region.excluding(undefined, "a formula is undefined")
+        region = region.without(undefined, "a formula is undefined")
         if region.find() is None:
-            raise InvalidInput("no allowed values of its symbols make it defined and positive")
+            raise NoValue("no allowed values of its symbols make it defined and positive")
         inside = self._scope(region, *variables).region
         for when in reader.undefined:
             if (point := inside.find(when)) is not None:
@@ -168,6 +174,11 @@ class DensityKernel(FormulaModel):
         return Scope(region.where(*inside), variables)
 
     def _reduce(self) -> None:
+        for where, *_ in self._undefined:
+            if self._region.may_allow(where):
+                self._region = self._region.without([where], "a formula is undefined")
+        if self._region.find() is None:
+            raise NoValue("at those values the density is undefined")
         self._density = self._region.reduce(self._density)
         self._ends = [None if end is None else self._region.reduce(end) for end in self._ends]
 

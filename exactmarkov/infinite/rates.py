@@ -11,11 +11,11 @@ from flint import fmpq
 
 from exactmarkov import limits
 from exactmarkov.api.arguments import whole_number
+from exactmarkov.calculus.points import whole_point
 from exactmarkov.domains.conditions import Condition, Point, describe, undefined_when
 from exactmarkov.domains.functions import Scalar, substitute, symbol, symbols_in
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, located
-from exactmarkov.infinite.points import whole_point
 from exactmarkov.reading.reader import Reader
 
 FACTORIAL = "factorial_of_the_state"  # The symbol for it, in a claimed law.

@@ -9,16 +9,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from exactmarkov.calculus.algebra import gathered, vanishes
+from exactmarkov.calculus.series import Series, combined
 from exactmarkov.domains.conditions import Condition, describe
 from exactmarkov.domains.functions import ONE, ZERO, Scalar, symbol
 from exactmarkov.domains.reals import Real
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special, brief
 from exactmarkov.errors import Undecided, Undefined, Varies
-from exactmarkov.infinite.algebra import gathered, vanishes
 from exactmarkov.infinite.rates import Rate
-from exactmarkov.infinite.series import Series, combined
-from exactmarkov.verdict import Flaw, Verdict, decide, fails, undecided
+from exactmarkov.verdict import Flaw, Verdict, decide, decide_on_parts, fails, undecided
 
 TRANSIENT, NULL, POSITIVE = "transient", "null recurrent", "positive recurrent"
 _REASONS = {
@@ -67,14 +67,15 @@ class Walk:
         found = {name for _, name in regimes}
         success = words(*found) if len(found) == 1 else "The chain is recurrent: Σ Π down(k)/up(k) diverges."
         flaws = {name: [] if name in names else [Flaw(words(name), {"class": name})] for name in found}
-        return decide(((part, flaws[name]) for part, name in regimes), success)
+        return decide_on_parts(self.region, ((part, flaws[name]) for part, name in regimes), success)
 
     def is_always(self, name: str) -> bool:
         """Whether the walk is of that class. Raises Varies if that depends on the parameters."""
         sides = {found == name: (part, found) for part, found in self.regimes}
         if len(sides) > 1:
             first, second = (f"{found} at {describe(part.find() or {})}" for part, found in sides.values())
-            raise Varies(f"the chain is {first}, but {second}; give values with `at`, or narrow the `parameters`")
+            reason = f"the chain is {first}, but {second}; give values with `at`, or narrow the `parameters`"
+            raise Varies(reason, [part for part, _ in self.regimes])
         return True in sides
 
     @cached_property
@@ -112,7 +113,7 @@ class Walk:
         gap = law.formula * self.up.formula - law.following * self.down.following
         is_proved = vanishes(gap, region.where(Condition(symbol(law.variable) - regular, ">=")))
         flaws = (flaw for n in range(regular + (0 if is_proved else _STATES_TRIED)) for flaw in self._imbalance(law, n))
-        if (verdict := decide([(region, flaws)], "")).status != "holds":
+        if (verdict := decide(region, flaws, "")).status != "holds":
             return _in_doubt_elsewhere(verdict)
         if not is_proved:
             return undecided(f"the flows balance on the first {regular + _STATES_TRIED} edges, which proves nothing")
@@ -128,10 +129,10 @@ class Walk:
         if isinstance(mass, Real):
             if mass.accurate(mass.digits).contains(1):
                 return undecided("the flows balance, but the sum has no closed form and is only known to be near 1")
-            return replace(fails(explanation, sum=mass), evidence="enclosure")
+            return replace(fails(explanation, sum=mass), evidence="enclosure", region=region)
         flaw = Flaw(explanation, {"sum": mass}, Condition(mass - 1, "!="))
         success = "No net flow crosses any edge, and the sum is 1."
-        return decide([(region, [] if vanishes(mass - 1, region) else [flaw])], success)
+        return decide(region, [] if vanishes(mass - 1, region) else [flaw], success)
 
     def _imbalance(self, law: Rate, n: int) -> Iterator[Flaw]:
         out, back = law.at(n) * self.up.at(n), law.at(n + 1) * self.down.at(n + 1)

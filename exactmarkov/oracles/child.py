@@ -2,12 +2,13 @@
 
 import json
 import os
-import selectors
+import queue
 import signal
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
+from threading import Thread
 from time import monotonic
 from typing import IO, Self, cast
 
@@ -17,7 +18,8 @@ from exactmarkov.oracles.case import Case, Reply
 _KEYS = ("value", "error", "unsupported")
 _CHUNK = 1 << 16
 _ERROR_TAIL = 2_000
-_LOOK_SECONDS = 0.1  # How often to see if it has ended, since its own children may keep the pipes open.
+_CHUNKS_AHEAD = 16
+_LOOK_SECONDS = 0.05  # How often to see if it has ended, since its own children may keep the pipes open.
 _FAREWELL_SECONDS = 1.0
 _START_SECONDS = 120.0
 _GREETING = b'{"id": 0, "quantity": "", "input": {}}\n'
@@ -31,6 +33,10 @@ class TimedOut(NoReply):
     pass
 
 
+class Ended(NoReply):
+    pass
+
+
 class Child:
     """The program is started when first needed, and again after each mishap, in a process group of its own.
 
@@ -38,13 +44,13 @@ class Child:
     """
 
     def __init__(self, command: Sequence[str], timeout: float, *, greet: bool = False) -> None:
-        if os.name != "posix":
-            raise InvalidInput("running a command needs Linux, macOS or WSL; elsewhere, use `oracles.run` on functions")
         self._command, self._timeout, self._greets = list(command), timeout, greet
         self._process: subprocess.Popen[bytes] | None = None
+        self._chunks: queue.Queue[tuple[IO[bytes], bytes]] = queue.Queue()  # What it has written, and where.
         self._numbers = count(1)
         self._errors = b""
         self._has_replied = False
+        self._can_start = greet  # Whether that has been seen, or will be at each start.
 
     def __enter__(self) -> Self:
         return self
@@ -59,7 +65,7 @@ class Child:
             self._stop()
 
     def ask(self, case: Case) -> Reply:
-        number, process = next(self._numbers), self._process or self._start()
+        began, number, process = monotonic(), next(self._numbers), self._process or self._start()
         request = json.dumps({"id": number, **case.request}).encode() + b"\n"
         self._errors = b""
         try:
@@ -67,6 +73,8 @@ class Child:
             reply = _parsed(self._exchange(process, request, most, self._timeout), number)
         except NoReply as mishap:
             self._stop()
+            if isinstance(mishap, Ended) and not self._has_replied:
+                self._require_start(monotonic() - began)
             raise type(mishap)(self._explained(mishap)) from None
         self._has_replied = True
         return reply
@@ -77,13 +85,30 @@ class Child:
             self._process = subprocess.Popen(self._command, 0, None, pipe, pipe, pipe, start_new_session=True)
         except (OSError, ValueError) as error:
             raise InvalidInput(f"cannot run {quoted(self._command[0])}: {getattr(error, 'strerror', error)}") from None
-        os.set_blocking(_pipes(self._process)[0].fileno(), False)
+        self._chunks = queue.Queue(_CHUNKS_AHEAD)
+        for output in _pipes(self._process)[1:]:
+            Thread(target=_pump, args=(output, self._chunks), daemon=True).start()
         if self._greets:
             try:
                 self._exchange(self._process, _GREETING, _CHUNK, _START_SECONDS)
             except NoReply as mishap:
                 raise InvalidInput(f"the adapter did not start: {self._explained(mishap)}") from None
         return self._process
+
+    def _require_start(self, taken: float) -> None:
+        """A program that ends in error with no request to answer cannot start, and every case would show the same."""
+        if self._can_start:
+            return
+        errors, process = self._errors, self._start()
+        self._errors = b""
+        try:
+            self._exchange(process, b"", _CHUNK, 2 * taken + _FAREWELL_SECONDS / 4)
+        except NoReply as mishap:
+            if isinstance(mishap, Ended) and process.returncode:
+                raise InvalidInput(f"the command did not start: {self._explained(mishap)}") from None
+        finally:
+            self._stop()
+        self._errors, self._can_start = errors, True
 
     def _explained(self, mishap: NoReply) -> str:
         last = " | ".join(self._errors.decode(errors="replace").strip().splitlines()[-3:])
@@ -92,44 +117,40 @@ class Child:
     def _stop(self) -> None:
         if process := self._process:
             with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            for pipe in _pipes(process):
-                pipe.close()
+                if hasattr(os, "killpg"):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.kill()
             process.wait()
+            with suppress(OSError):
+                _pipes(process)[0].close()
+            while not self._chunks.empty():  # A pump that waits for room can then see the end.
+                self._chunks.get()
             self._process = None
 
     def _exchange(self, process: subprocess.Popen[bytes], request: bytes, most: int, seconds: float) -> bytes:
-        """Writes and reads at once, so that neither side can block the other."""
-        (to_it, from_it, errors), deadline = _pipes(process), monotonic() + seconds
-        unsent, received = memoryview(request), bytearray()
-        with selectors.DefaultSelector() as selector:
-            selector.register(to_it, selectors.EVENT_WRITE)
-            for pipe in (from_it, errors):
-                selector.register(pipe, selectors.EVENT_READ)
-            while (left := deadline - monotonic()) > 0:
-                has_ended = process.poll() is not None
-                ready = selector.select(0 if has_ended else min(left, _LOOK_SECONDS if selector.get_map() else 0.001))
-                if has_ended and not ready:
-                    raise NoReply(_ending(process.returncode, received))
-                for key, _ in ready:
-                    if key.fileobj is to_it:
-                        unsent = _send(key.fd, unsent)
-                        is_done = not unsent
-                    else:
-                        chunk = os.read(key.fd, _CHUNK)
-                        is_done = not chunk
-                        if key.fileobj is from_it:
-                            received += chunk
-                        else:
-                            self._errors = (self._errors + chunk)[-_ERROR_TAIL:]
-                    if is_done:
-                        selector.unregister(key.fileobj)
-                if len(received) > most:
-                    raise NoReply(f"it wrote over {most:,} bytes for one reply: {_shown(received)}")
-                if b"\n" in received.lstrip():
-                    if unsent:
-                        raise NoReply(f"it wrote {_shown(received)} before it had read the request")
-                    return bytes(received)
+        """Threads write and read, so that neither side can block the other."""
+        deadline, received = monotonic() + seconds, bytearray()
+        sender = Thread(target=_send, args=(_pipes(process)[0], request), daemon=True)
+        sender.start()
+        while (left := deadline - monotonic()) > 0:
+            has_ended = process.poll() is not None
+            try:
+                pipe, chunk = self._chunks.get(timeout=min(left, _LOOK_SECONDS))
+            except queue.Empty:
+                if has_ended:
+                    raise Ended(_ending(process.returncode, received)) from None
+                continue
+            if pipe is process.stderr:
+                self._errors = (self._errors + chunk)[-_ERROR_TAIL:]
+                continue
+            received += chunk
+            if len(received) > most:
+                raise NoReply(f"it wrote over {most:,} bytes for one reply: {_shown(received)}")
+            if b"\n" in received.lstrip():
+                sender.join(_FAREWELL_SECONDS)
+                if sender.is_alive():
+                    raise NoReply(f"it wrote {_shown(received)} before it had read the request")
+                return bytes(received)
         hint = "" if self._has_replied or self._greets else "; it must end each reply with a newline, and flush it"
         raise TimedOut(f"no reply in {seconds:g} s{hint}")
 
@@ -138,13 +159,17 @@ def _pipes(process: subprocess.Popen[bytes]) -> tuple[IO[bytes], ...]:
     return cast(tuple[IO[bytes], ...], (process.stdin, process.stdout, process.stderr))
 
 
-def _send(descriptor: int, unsent: memoryview) -> memoryview:
-    try:
-        return unsent[os.write(descriptor, unsent[:_CHUNK]) :]
-    except BlockingIOError:
-        return unsent
-    except BrokenPipeError:
-        return unsent[:0]
+def _send(pipe: IO[bytes], request: bytes) -> None:
+    unsent = memoryview(request)
+    with suppress(OSError, ValueError):  # The program has ended.
+        while unsent:
+            unsent = unsent[pipe.write(unsent) :]
+
+
+def _pump(pipe: IO[bytes], chunks: "queue.Queue[tuple[IO[bytes], bytes]]") -> None:
+    with pipe:
+        while chunk := pipe.read(_CHUNK):
+            chunks.put((pipe, chunk))
 
 
 def _ending(status: int, received: bytearray) -> str:

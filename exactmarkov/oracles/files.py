@@ -16,6 +16,7 @@ from exactmarkov.oracles.case import FORMAT, TIERS, Case
 from exactmarkov.oracles.families import FAMILIES
 from exactmarkov.oracles.quantities import CONVENTIONS, QUANTITIES
 from exactmarkov.reading.files import read_text
+from exactmarkov.writer import write_files
 
 SCHEMA_NAME = "schema.json"
 
@@ -75,22 +76,10 @@ def write(folder: Path, documents: Mapping[str, str]) -> list[Path]:
                 f"{folder}: {listed(foreign)} would be replaced, but was edited or is not from this command; "
                 "nothing was written. Move it, or choose another folder"
             )
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, content in contents.items():
-            _replace(path, content)
     except OSError as error:
         raise InvalidInput(f"cannot write to {folder}: {error.strerror}") from None
+    write_files(contents.items(), folders=True)
     return list(contents)
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """In one step, so that an interruption leaves no half of a file."""
-    draft = path.with_name(f".{os.urandom(8).hex()}.tmp")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def _sealed(members: bytes) -> bytes:

@@ -6,6 +6,7 @@ from pathlib import Path
 from exactmarkov.errors import InvalidInput, located, quoted
 from exactmarkov.oracles.running import Result
 from exactmarkov.reading.files import read_text
+from exactmarkov.writer import write_files
 
 
 def read(path: Path) -> list[str]:
@@ -23,11 +24,11 @@ def record(path: Path, failures: Iterable[Result]) -> None:
     """Add to the end of the file, which keeps what it had."""
     lines = "".join(f"{result.case.id}  # {ascii(result.reason.replace('±', '+/-'))[1:-1]}\n" for result in failures)
     try:
-        with path.open("a+b") as file:
-            file.seek(0)
-            before = file.read()
-            if b"\0" in before:
-                raise InvalidInput(f"{path}: save it as UTF-8, so that failures can be added to it")
-            file.write(b"\n" * bool(lines and before and not before.endswith(b"\n")) + lines.encode())
+        before = path.read_bytes() if path.exists() else b""
     except OSError as error:
-        raise InvalidInput(f"cannot write {path}: {error.strerror}") from None
+        raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
+    if b"\0" in before:
+        raise InvalidInput(f"{path}: save it as UTF-8, so that failures can be added to it")
+    if lines and before and not before.endswith(b"\n"):
+        before += b"\n"
+    write_files([(path, before + lines.encode())])

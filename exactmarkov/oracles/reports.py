@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from exactmarkov.errors import InvalidInput, listed
+from exactmarkov.errors import listed
 from exactmarkov.oracles import files
 from exactmarkov.oracles.running import Report, Result
+from exactmarkov.writer import require_replaceable, write_files
 
 Rerun = Callable[[Result], str]  # The command that runs one case again.
 
@@ -77,15 +78,9 @@ def data(report: Report, rerun: Rerun) -> dict[str, Any]:
 
 def require_junit_place(path: Path) -> None:
     """Checked before the run. A file is replaced only if it is empty, or a report itself."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a+b") as file:
-            file.seek(0)
-            start = file.read(1000)
-    except OSError as error:
-        raise InvalidInput(f"cannot write {path}: {error.strerror or error}") from None
-    if start.strip() and b"<testsuite" not in start:
-        raise InvalidInput(f"{path} is not a JUnit report, so it is not replaced; name another file")
+    require_replaceable(path, "a JUnit report", lambda start: b"<testsuite" in start)
+    if not path.exists():
+        write_files([(path, b"")], folders=True)
 
 
 def write_junit(path: Path, report: Report, rerun: Rerun) -> None:
@@ -112,7 +107,7 @@ def write_junit(path: Path, report: Report, rerun: Rerun) -> None:
     if is_void:
         element(element(suite, "testcase", classname="run", name="run"), "error", message=conclusion(report))
     ElementTree.indent(root)
-    ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
+    write_files([(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))], folders=True)
 
 
 def write_reproducers(folder: Path, report: Report) -> None:

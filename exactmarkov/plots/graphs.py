@@ -50,8 +50,8 @@ def graph_of(chain: Chain | ContinuousChain, digits: int | None) -> Graph:
     notes = ["Continuous time: arrows show rates."] * continuous
     notes += [printable(note) for note in chain.notes if note.startswith("Repaired")]
     notes += [f"Rounded to {digits} significant digits."] * bool(digits)
-    if changes := model.generic_region.exclusions:
-        notes.append(f"Some arrows vanish where {' or '.join(str(where) for where, _ in changes)}.")
+    if changes := model.region.without(model.vanishing, "").exclusions:
+        notes.append(f"Some arrows vanish where {' or '.join(map(str, changes))}.")
     return Graph(list(map(printable, model.states)), arrows, _groups(model, continuous), notes)
 
 

@@ -11,9 +11,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from exactmarkov import writer
 from exactmarkov.display.characters import printable
 from exactmarkov.errors import Error, InvalidInput, LimitExceeded, listed, quoted
-from exactmarkov.plots.files import write
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -36,8 +36,19 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "legend.fontsize": 9,
 }
+_OPENINGS = (b"<svg", b"<?xml", b"\x89PNG", b"digraph chain {", b"flowchart LR\n")
 _LARGEST_POWER = 100
 _MISSING_GLYPH = r"Glyph (\d+) .*missing from"
+
+
+def require_replaceable(path: Path) -> None:
+    """No input is a picture, so none is ever overwritten, under any of its names."""
+    writer.require_replaceable(path, "a picture", lambda start: start.startswith(_OPENINGS))
+
+
+def write(path: Path, content: bytes) -> None:
+    require_replaceable(path)
+    writer.write_files([(path, content)])
 
 
 class MissingExtra(Error, ImportError):

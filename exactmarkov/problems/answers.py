@@ -1,20 +1,26 @@
 """Answering a question, and checking the answer claimed for it."""
 
+import re
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from exactmarkov.api.chain import Chain
-from exactmarkov.domains.region import Exclusion
-from exactmarkov.domains.scalars import Special
-from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided, Undefined, Undetermined, Varies, located
-from exactmarkov.problems.judging import as_read, judge
+from exactmarkov.domains.region import Exclusion, Region
+from exactmarkov.domains.scalars import Special, rounded_text
+from exactmarkov.errors import InvalidInput, LimitExceeded, NoValue, Undecided, Undefined, Undetermined, Varies, located
+from exactmarkov.parts import Part, everywhere, exclusions_of, joined
+from exactmarkov.problems.claimed import read_claim
+from exactmarkov.problems.judging import as_read, judge_on_parts, vetted
 from exactmarkov.problems.problem import Problem, Question, read_problem
 from exactmarkov.problems.subject import Subject
 from exactmarkov.reading.files import read_text
 from exactmarkov.showing import Shown, explanation, shown_in_notebooks
 from exactmarkov.values import Array, Quantity
-from exactmarkov.verdict import Verdict, sentence, undecided
+from exactmarkov.verdict import Verdict, fails, holds, sentence, undecided
 
 NO_QUESTIONS = "there are no questions; add a [[question]], name an ask, or use `exactmarkov analyze`"
 
@@ -28,6 +34,7 @@ class Answer(NamedTuple):
     verdict: Verdict | None = None
     subject: Subject | None = None  # What was asked about, for the derivation.
     read_as: str | None = None  # How a claim that was given as text was read.
+    parts: tuple[Part, ...] = ()  # The result on each part of the parameters' region.
 
     def explain(self) -> Any:
         """The `Derivation` of the true value, ending with the verdict on any claim."""
@@ -45,11 +52,19 @@ class Answer(NamedTuple):
         """The true value, as the ask returns it in Python; None if there is none."""
         if isinstance(self.result, Exception):
             return None
-        return self.result.to_list() if isinstance(self.result, Quantity) else self.result
+        result, question = self.result, self.question
+        if isinstance(result, Array) and self.exclusions and self.subject:
+            model, given = self.subject.asked(question.ask, question.arguments, question.at)
+            result = everywhere(model, lambda there: _reported(question.ask.function(there, **given)), is_formula=True)
+        return result.to_list() if isinstance(result, Quantity) else result
 
     @property
     def refusal(self) -> InvalidInput | LimitExceeded | None:
         return self.result if isinstance(self.result, InvalidInput | LimitExceeded) else None
+
+    @property
+    def is_claim_unread(self) -> bool:
+        return str(self.refusal).removeprefix(f"question {self.id}: ").startswith("answer: ")
 
     @property
     def status(self) -> str | None:
@@ -75,9 +90,9 @@ class Answer(NamedTuple):
     @property
     def exclusions(self) -> tuple[Exclusion, ...]:
         if self.shown_verdict is not None:
-            return self.shown_verdict.exclusions
-        first = self.result[0] if isinstance(self.result, tuple) and self.result else self.result
-        return first.region.exclusions if isinstance(first, Array) else ()
+            return self.shown_verdict.region.exclusions
+        is_formula = self.question.ask.is_formula and not isinstance(self.result, Exception | int)
+        return exclusions_of([part.region for part in self.parts]) if is_formula else ()
 
     @property
     def absence(self) -> str | None:
@@ -95,19 +110,37 @@ class Answers(list[Answer], Shown):
 
 def answer(subject: Subject, question: Question) -> Answer:
     """Never raises one of the package's errors: they are the answer's result, so other questions go on."""
-    result: Any
     try:
         try:
-            result = _reported(subject.run(question.ask, question.arguments, question.at))
+            found = subject.run(question.ask, question.arguments, question.at)
         except Undefined as error:
-            result = error
+            found = [Part(Region(), error)]
+        parts = tuple(Part(region, _reported(result)) for region, result in found)
+        if isinstance(result := joined(parts), InvalidInput):
+            raise result
+        truth = Answer(question, result, None, subject, parts=parts)
         if question.claim is None:
-            return Answer(question, result, None, subject)
+            return truth
         with located("answer"):
-            verdict, is_text = _judged(question, result, subject), isinstance(question.claim, str)
-            return Answer(question, result, verdict, subject, as_read(question, result, subject) if is_text else None)
+            verdict, shown = checked(question, truth)
+        if verdict.status == "fails" and (renumbered := subject.numbered_from_one):
+            verdict = replace(verdict, explanation=f"{verdict.explanation} {_on_numbering(question, renumbered)}")
+        return truth._replace(verdict=verdict, read_as=shown if isinstance(question.claim, str) else None)
     except (Undecided, InvalidInput, LimitExceeded) as error:
         return unanswered(question, error)
+
+
+def _on_numbering(question: Question, renumbered: Subject) -> str:
+    remark = "The model names no states, so they are numbered from 0."
+    if may_depend_on_labels(question) and answer(renumbered, question).status == "holds":
+        return f"{remark} Numbered from 1 the claim would hold; if that is meant, give `states`."
+    return remark
+
+
+def may_depend_on_labels(question: Question) -> bool:
+    claim = question.claim
+    is_labelled = isinstance(claim, Mapping) or (isinstance(claim, str) and bool(re.search("[=:]", claim)))
+    return is_labelled or bool(question.arguments.keys() - {"n", "t"}) or question.ask.kind in ("states", "classes")
 
 
 def unanswered(question: Question, error: Undecided | InvalidInput | LimitExceeded) -> Answer:
@@ -117,16 +150,43 @@ def unanswered(question: Question, error: Undecided | InvalidInput | LimitExceed
     return Answer(question, type(error)(f"{place}{error}"))
 
 
-def _judged(question: Question, truth: Any, subject: Subject) -> Verdict:
-    verdict = judge(question, truth, subject)
-    if isinstance(truth, Undetermined) and verdict.status == "fails" and may_be_right(question, subject):
-        return undecided(f"the claim may be right however the missing rows are filled in, but {truth}")
-    return verdict
+def checked(question: Question, truth: Answer) -> tuple[Verdict, str | None]:
+    """The verdict on the question's claim, and how that was read."""
+    subject = truth.subject
+    assert subject is not None
+    like = next((result for _, result in truth.parts if not isinstance(result, Exception)), truth.result)
+    with suppress(NoValue) if truth.parts[1:] else nullcontext():
+        question = vetted(question, subject, lambda claim: as_read(question._replace(claim=claim), like, subject))
+    if isinstance(truth.result, Undetermined):
+        return _judged_on_completions(question, truth.result, subject), as_read(question, truth.result, subject)
+    parts = [Part(Region(), truth.result)] if isinstance(truth.result, Verdict) else truth.parts
+    return judge_on_parts(question, parts, subject)
 
 
-def may_be_right(question: Question, subject: Subject) -> bool:
-    """A claim about rows that the data leave open is wrong only if some way to fill them in makes it false."""
-    return all(answer(each, question).status != "fails" for each in subject.completions())
+def _judged_on_completions(question: Question, reason: Undetermined, subject: Subject) -> Verdict:
+    """A claim about rows that the data leave open is settled only by a witness: some ways to fill them in."""
+    claim = read_claim(question, reason, subject)
+    if claim.value is Special.UNDETERMINED:
+        values = (answer(each, question._replace(claim=None)).result for each in subject.completions())
+        if len({_essence(value) for value in values if not isinstance(value, Undecided | InvalidInput)}) > 1:
+            return holds(sentence(reason))
+        return undecided(f"it was the same for each way tried to fill in the missing rows, though {reason}")
+    statuses = {answer(each, question).status for each in subject.completions()}
+    # If some ways remove the value, "does not exist" is a fair way to say that the data do not give it.
+    if "fails" in statuses and not (claim.value is Special.NONEXISTENT and "holds" in statuses):
+        return fails(f"Some way to fill in the missing rows makes it false: {reason}.", reason=str(reason))
+    return undecided(f"the claim may be right, depending on the missing rows: {reason}")
+
+
+def _essence(result: Any) -> str:
+    """Text that differs only between results that do."""
+    if isinstance(result, Verdict):
+        return result.status
+    if isinstance(result, Array):
+        return repr(
+            [(labels, rounded_text(x, None)) for labels, x in zip(result.entry_labels(), result.entries, strict=True)]
+        )
+    return "no value" if isinstance(result, Undefined) else repr(result)
 
 
 def _reported(result: Any) -> Any:
@@ -145,10 +205,13 @@ def answers(problem: Problem) -> list[Answer]:
 
 
 def verify(path: str | PathLike[str]) -> Answers:
-    """The answers to a problem file, each with the verdict on what it claims. Raises on any bad input."""
+    """The answers to a problem file, each with the verdict on what it claims.
+
+    Raises on bad input, but for an `answer` that cannot be read: that question's `status` is "error".
+    """
     with located(str(path)):
         found = answers(read_problem(read_text(Path(path)), Path(path).parent))
         for each in found:
-            if each.refusal:
+            if each.refusal and not each.is_claim_unread:
                 raise each.refusal
     return Answers(found)

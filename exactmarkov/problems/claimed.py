@@ -1,7 +1,7 @@
 """A claimed answer as it was read. Reading uses the shape, labels and symbols of the true value, never its entries."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 from typing import Any, Literal, TypeAlias
@@ -12,15 +12,16 @@ from exactmarkov.domains.reals import Complex
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Special, to_text
 from exactmarkov.errors import InvalidInput, Undefined, listed, located, shortened
-from exactmarkov.problems.entries import Figure, read_figure
+from exactmarkov.problems.entries import Figure, figure_agrees, read_figure
 from exactmarkov.problems.problem import Question
+from exactmarkov.problems.rearranging import canonical_cells, rearranged, turned_cells
 from exactmarkov.problems.subject import Subject
 from exactmarkov.reading.labels import classes_in, path_in, paths_in, positions_in
 from exactmarkov.reading.layout import count_of, fits
 from exactmarkov.reading.reader import Reader
 from exactmarkov.reading.shapes import laid_out, vectors_in
 from exactmarkov.reading.statements import bare, is_name, last_stated, special
-from exactmarkov.reading.yes_no import yes_or_no
+from exactmarkov.reading.yes_no import recurrence_class, yes_or_no
 from exactmarkov.states import States
 from exactmarkov.values import Array, Matrix, Vector
 from exactmarkov.verdict import Verdict, fails
@@ -37,7 +38,7 @@ __all__ = [
     "wrong_shape",
 ]
 
-ClaimKind: TypeAlias = Literal["figures", "vectors", "yes/no", "states", "classes", "path", "paths", "absence"]
+ClaimKind: TypeAlias = Literal["figures", "vectors", "yes/no", "word", "states", "classes", "path", "paths", "absence"]
 
 _OF_STATES = ("states", "classes", "path", "paths")
 _NUMBER = Array((), (ZERO,), Region())
@@ -52,6 +53,7 @@ class Claim:
     | figures | `figures`, by position in the true value's entries; one marked `?` is left out |
     | vectors | `value`: a tuple of claims of the kind `figures` |
     | yes/no | `value`: a bool |
+    | word | `value`: the word |
     | states, path | `value`: a tuple of positions |
     | classes, paths | `value`: a tuple of those |
     | absence | `value`: `Special.NONEXISTENT`, or `UNDETERMINED` where the true value is missing too |
@@ -62,6 +64,8 @@ class Claim:
     figures: Mapping[int, Figure] = field(default_factory=dict)
     lengths: tuple[int, ...] = ()  # Of the rows of figures, which need not have the right shape.
     undefined: tuple[Condition, ...] = ()  # Where a formula among the figures has no value.
+    order: tuple[int, ...] | None = None  # If labels placed the rows of a matrix, those in the order written.
+    unneeded: int = 0  # How many of the entries left out go without saying.
     states: States = field(default=States(()), compare=False)
 
     def fits(self, shape: Sequence[int]) -> bool:
@@ -73,13 +77,13 @@ class Claim:
         """Whether no figure is left out."""
         if self.kind == "vectors":
             return all(each.is_complete for each in self.value)
-        return len(self.figures) == sum(self.lengths)
+        return len(self.figures) + self.unneeded == sum(self.lengths)
 
     @cached_property
     def shown(self) -> str:
         """The answer in a standard spelling, to show how it was read."""
         match self.kind:
-            case "absence":
+            case "absence" | "word":
                 return str(self.value)
             case "yes/no":
                 return "yes" if self.value else "no"
@@ -115,6 +119,8 @@ def read_claim(question: Question, truth: Any, subject: Subject, reader: "Figure
         return Claim("absence", word)
     if kind == "yes/no":
         return Claim(kind, yes_or_no(given, question.ask.name))
+    if kind == "word":
+        return Claim(kind, recurrence_class(given))
     if isinstance(truth, Mapping) or kind == "record":
         raise InvalidInput("there is no one value to compare it with; name a `part`, or leave the answer out")
     if is_absent and kind not in _OF_STATES:
@@ -122,7 +128,8 @@ def read_claim(question: Question, truth: Any, subject: Subject, reader: "Figure
     if kind == "vectors":
         return Claim(kind, tuple(read_figures(each, truth[0]) for each in vectors_in(given, len(truth[0]))))
     if kind not in _OF_STATES:
-        return (reader or FigureReader(truth if isinstance(truth, Array) else _NUMBER)).read(given)
+        claim = (reader or FigureReader(truth if isinstance(truth, Array) else _NUMBER)).read(given)
+        return _in_true_layout(claim, question, truth, subject) if isinstance(truth, Matrix) else claim
     states = States(subject.chain.states)
     if kind == "states":
         return Claim(kind, tuple(sorted(set(positions_in(given, states)))), states=states)
@@ -131,6 +138,25 @@ def read_claim(question: Question, truth: Any, subject: Subject, reader: "Figure
     if kind == "path":
         return Claim(kind, tuple(path_in(given, states)), states=states)
     return Claim("paths", tuple(map(tuple, paths_in(given, states))), states=states)
+
+
+def _in_true_layout(claim: Claim, question: Question, truth: Matrix, subject: Subject) -> Claim:
+    """If several layouts are right and the figures are in one of them, they are moved into that of the true value."""
+    if not claim.fits(truth.shape):
+        return claim
+
+    def is_right(written: int, true: int) -> bool:
+        figure = claim.figures.get(written)
+        return figure is None or figure_agrees(figure, truth.entries[true], question.tolerance, truth.region)
+
+    cells = None
+    if question.ask.name == "canonical_form":
+        cells = canonical_cells(truth, claim.order, is_right)
+    elif truth.roles[0] == "t" and claim.order is None:
+        cells = turned_cells(truth, is_right)
+    if cells is None:
+        return claim
+    return replace(claim, figures={cells[position]: figure for position, figure in claim.figures.items()})
 
 
 def read_figures(given: Any, like: Array) -> Claim:
@@ -144,10 +170,12 @@ class FigureReader:
     def __init__(self, like: Array) -> None:
         units = {"i", "I"} if any(isinstance(entry, Complex) for entry in like.entries) else set()
         self._like, self._symbols = like, like.region.symbols | symbols_in(like.entries) | units
+        evident = frozenset().union(*like.evident) if isinstance(like, Vector) else frozenset()
+        self._evident = {position for position, label in enumerate(like.axes[0] if evident else ()) if label in evident}
         self._cells: dict[str, tuple[Figure, list[Condition]]] = {}
 
     def read(self, given: Any) -> Claim:
-        cells, lengths = laid_out(_unwrapped(given), self._like.axes, self._symbols)
+        cells, lengths, order = rearranged(laid_out(_unwrapped(given), self._like.axes, self._symbols), self._like)
         figures, undefined = {}, []
         for position, cell in cells.items():
             is_text = isinstance(cell, str)
@@ -156,7 +184,8 @@ class FigureReader:
             found = (is_text and self._cells.get(cell)) or self._read_cell(cell, position)
             figures[position] = found[0]
             undefined += found[1]
-        return Claim("figures", figures=figures, lengths=lengths, undefined=tuple(undefined))
+        unneeded = len(self._evident - figures.keys()) if self._evident and fits(lengths, self._like.shape) else 0
+        return Claim("figures", None, figures, lengths, tuple(undefined), order, unneeded)
 
     def _read_cell(self, cell: Any, position: int) -> tuple[Figure, list[Condition]]:
         reader = Reader(self._like.region, known=self._symbols)
@@ -172,7 +201,7 @@ class FigureReader:
 
 def cells_of(claim: Any, truth: Array) -> tuple[dict[int, Any], Verdict | None]:
     """The claim's unread cells by position, and the verdict on it if it has the wrong shape."""
-    cells, lengths = laid_out(_unwrapped(claim), truth.axes, truth.region.symbols)
+    cells, lengths, _ = laid_out(_unwrapped(claim), truth.axes, truth.region.symbols)
     cells = {position: last_stated(cell) for position, cell in cells.items()}
     return cells, None if fits(lengths, truth.shape) else wrong_shape(lengths, truth.shape)
 

@@ -22,10 +22,7 @@ from exactmarkov.verdict import Verdict, fails, holds, sentence, undecided
 
 def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
     """The verdict on the question's own answer."""
-    verdict = judge_claim(read_claim(question, truth, subject), truth, question.tolerance)
-    if isinstance(truth, Undefined) and verdict.status == "holds":
-        return replace(verdict, exclusions=subject.exclusions_at(question.at))
-    return verdict
+    return judge_claim(read_claim(question, truth, subject), truth, question.tolerance)
 
 
 def agrees(claim: Claim, truth: Any, tolerance: fmpq | None = None) -> bool:
@@ -48,6 +45,8 @@ def judge_claim(claim: Claim, truth: Any, tolerance: fmpq | None = None) -> Verd
             return fails("It does exist.", claimed=Special.NONEXISTENT)
         case "yes/no":
             return _judge_yes_no(claim.value, truth)
+        case "word":
+            return holds(f"It is {truth}.") if claim.value == truth else fails(f"It is {truth}.", true=truth)
         case "vectors":
             return _judge_vectors(claim.value, truth, tolerance)
         case "path":
@@ -66,10 +65,11 @@ def judge_claim(claim: Claim, truth: Any, tolerance: fmpq | None = None) -> Verd
 
 
 def _judge_absence(claim: Claim, reason: Undefined) -> Verdict:
-    allowed = [Special.NONEXISTENT, Special.UNDETERMINED] if isinstance(reason, Undetermined) else [Special.NONEXISTENT]
-    if claim.kind == "absence" and claim.value in allowed and not isinstance(reason, Varies):
+    if isinstance(reason, Undetermined | Varies):  # Neither says that there is no value.
+        return undecided(reason)
+    if claim.kind == "absence" and claim.value is Special.NONEXISTENT:
         return holds(sentence(reason))
-    return fails(f"There is no one such value: {reason}.", reason=str(reason))
+    return fails(f"There is no such value: {reason}.", reason=str(reason))
 
 
 def _judge_yes_no(claim: bool, truth: Verdict) -> Verdict:
@@ -126,8 +126,10 @@ def _judge_vectors(claimed: Sequence[Claim], truth: Sequence[Vector], tolerance:
         return sorted(matching([pair for pair, verdict in verdicts.items() if verdict.status in statuses]).items())
 
     if len(pairs := pairing("holds")) == count:
-        exclusions = dict.fromkeys(each for pair in pairs for each in verdicts[pair].exclusions)
-        return holds("Each claimed vector is one of the true ones.", tuple(exclusions))
+        exclusions = dict.fromkeys(each for pair in pairs for each in verdicts[pair].region.exclusions)
+        return holds(
+            "Each claimed vector is one of the true ones.", replace(truth[0].region, exclusions=tuple(exclusions))
+        )
     if len(possible := pairing("holds", "undecided")) == count:
         return next(verdicts[pair] for pair in possible if verdicts[pair].status == "undecided")
     i, j = sorted(set(range(2 * count)).difference(*possible))[:: count - len(possible)]

@@ -24,11 +24,11 @@ from exactmarkov.errors import InvalidInput, Undecided, located
 from exactmarkov.problems.claimed import cells_of, place
 from exactmarkov.problems.comparison import Written, miss, shown, statements, vanishes_in_parts
 from exactmarkov.problems.expressions import Formulas
+from exactmarkov.problems.figures import CLAIM_UNDEFINED, holds_where_defined
 from exactmarkov.reading.shapes import laid_out
 from exactmarkov.values import Array, entry_name
-from exactmarkov.verdict import Verdict, fails, holds, undecided
+from exactmarkov.verdict import Verdict, fails, undecided
 
-_UNDEFINED = "the claimed formula is undefined"
 _STEPS_TRIED = 40  # For a claim that no recurrence decides.
 _TIMES_TRIED = [fmpq(1), fmpq(1, 2), fmpq(2), fmpq(1, 10), fmpq(10), fmpq(1, 1000)]
 
@@ -61,9 +61,12 @@ def judge_closed_forms(claim: Any, truth: Array, tolerance: fmpq | None) -> Verd
             doubt = error
     if doubt:
         return undecided(doubt)
-    exclusions = region.excluding(formulas.undefined, _UNDEFINED).exclusions
-    exclusions += (Exclusion(Condition(symbol(clock.name), "="), "the formula does not apply"),) * at_zero
-    return holds(f"The formula is right for every {clock.name}{' ≥ 1' * at_zero}.", exclusions)
+    region = region.without(formulas.undefined, CLAIM_UNDEFINED)
+    if not at_zero:
+        return holds_where_defined(f"The formula is right for every {clock.name}.", region)
+    verdict = holds_where_defined(f"The formula is right for every {clock.name} ≥ 1.", region)
+    start = Exclusion(Condition(symbol(clock.name), "="), "the formula does not apply")
+    return replace(verdict, region=replace(region, exclusions=(*region.exclusions, start)))
 
 
 class _Check:
@@ -73,7 +76,7 @@ class _Check:
 
     @property
     def region(self) -> Region:
-        region = self.truth.recurrence.region.excluding(self.formulas.undefined, _UNDEFINED)
+        region = self.truth.recurrence.region.without(self.formulas.undefined, CLAIM_UNDEFINED)
         if region.find() is None:
             raise ZeroDivisionError
         return region

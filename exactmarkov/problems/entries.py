@@ -5,6 +5,7 @@ A fraction or formula is an exact claim. A bare decimal claims to be within half
 
 import re
 from collections.abc import Set
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -34,6 +35,11 @@ class Figure(NamedTuple):
     text: str
     significant: int | None = None  # The significant figures of a decimal; None for anything exact.
     span: tuple[fmpq, fmpq] | None = None  # For 0.333..., from the first of these up to but not at the second.
+    others: tuple["Figure", ...] = ()  # The other forms in which it is given, as in 1/3 = 0.33. Each must hold.
+
+    @property
+    def forms(self) -> tuple["Figure", ...]:
+        return (self._replace(others=()), *self.others) if self.others else (self,)
 
     @property
     def interval(self) -> tuple[Any, fmpq]:
@@ -50,7 +56,7 @@ class Figure(NamedTuple):
 def read_figure(cell: Any, reader: Reader, symbols: Set[str] = frozenset()) -> Figure:
     """A value that is given in several ways is the last exact one, or else the last of more than one figure.
 
-    The others must agree with it.
+    The others are claimed too. If they are alternatives that differ, as in 0.3 or 0.37, it is a hedge.
     """
     if not isinstance(cell, str) or _SIMPLE.fullmatch(cell):
         return _figure(cell, reader)
@@ -66,11 +72,20 @@ def read_figure(cell: Any, reader: Reader, symbols: Set[str] = frozenset()) -> F
     if is_rough:
         figures[-1] = exact.pop()._replace(slack=fmpq(1, 2))
     chosen = (exact or fine or figures)[-1]
-    for other in figures:
-        may_be_cut = other.significant != 1 or bool(re.search("[=≈~]", cell))  # 0.3 or 0.37 is a hedge.
-        if other is not chosen and not _are_alike(chosen, other, reader.region(), may_be_cut):
-            raise Ambiguous(f"{quoted(cell)} gives two values, {chosen.text} and {other.text}; give one")
-    return chosen
+    others = tuple(each for each in figures if each is not chosen)
+    if not re.search("[=≈~]", cell):
+        require_one_value(chosen._replace(others=others), reader.region())
+    return chosen._replace(others=others)
+
+
+def require_one_value(figure: Figure, region: Region) -> None:
+    """Each coarser form must be a finer one, rounded."""
+    for other in figure.others:
+        fine, coarse = sorted((figure, other), key=lambda each: each.slack)
+        with suppress(Undecided):
+            if figure_agrees(Figure(coarse.value, coarse.slack, ""), fine.value, None, region):
+                continue
+        raise Ambiguous(f"it gives two values, {figure.text} and {other.text}; give one")
 
 
 def _step(text: str, reader: Reader) -> Figure | None:
@@ -82,16 +97,6 @@ def _step(text: str, reader: Reader) -> Figure | None:
         if not re.search(r"[^\W\d]", text) or re.search(rf"[,;\n]|[0-9)%]\s+[^\W\d]|{QUALIFIER}", mask):
             raise
         return None
-
-
-def _are_alike(one: Figure, other: Figure, region: Region, may_be_cut: bool) -> bool:
-    """Whether the coarser of the two is the other, rounded or cut off."""
-    fine, coarse = sorted((one, other), key=lambda figure: figure.slack)
-    reach = coarse.slack * 2 - coarse.slack / 10**6 if may_be_cut and coarse.span is None else coarse.slack
-    try:
-        return figure_agrees(Figure(coarse.value, reach, ""), fine.value, None, region)
-    except Undecided:
-        return False
 
 
 def _figure(cell: Any, reader: Reader) -> Figure:
@@ -112,7 +117,9 @@ def _figure(cell: Any, reader: Reader) -> Figure:
 
 def figure_agrees(figure: Figure, truth: Entry, tolerance: fmpq | None = None, region: Region | None = None) -> bool:
     """Whether one figure is right throughout the region. Raises `Undecided` if that cannot be told."""
-    value, slack, _, _, span = figure
+    value, slack, _, _, span, others = figure
+    if others:
+        return all(figure_agrees(form, truth, tolerance, region) for form in figure.forms)
     if type(truth) is fmpq and type(value) is fmpq:
         if tolerance is not None:
             return bool(abs(value - truth) <= tolerance * abs(truth))
@@ -127,6 +134,9 @@ def figure_agrees(figure: Figure, truth: Entry, tolerance: fmpq | None = None, r
 
 def wrong_at(figure: Figure, truth: Entry, tolerance: fmpq | None, region: Region) -> Point | None:
     """An allowed point at which the figure is wrong."""
+    if figure.others:
+        points = (wrong_at(form, truth, tolerance, region) for form in figure.forms)
+        return next((point for point in points if point is not None), None)
     if isinstance(figure.value, Special) or isinstance(truth, Special):
         return None if figure.value is truth else region.find()
     if isinstance(truth, Real):

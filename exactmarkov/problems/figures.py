@@ -15,14 +15,18 @@ from exactmarkov.domains.rationals import to_decimal
 from exactmarkov.domains.reals import Real
 from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import Entry, Special, brief
-from exactmarkov.errors import Undecided
+from exactmarkov.errors import Ambiguous, Undecided
 from exactmarkov.problems.claimed import Claim, cells_of, place, wrong_shape
 from exactmarkov.problems.entries import Figure, by_enclosure, figure_agrees, wrong_at
 from exactmarkov.problems.refutation import broken_equation, value_at
 from exactmarkov.values import Array, entry_name
-from exactmarkov.verdict import Evidence, Verdict, fails, holds, undecided
+from exactmarkov.verdict import WITHIN_ROUNDING, Evidence, Verdict, fails, holds, undecided
 
 __all__ = ["agrees_with", "cells_of", "figure_agrees", "first_miss", "judge_enclosed", "judge_figures"]
+
+
+_MOST_SOUGHT = 36
+CLAIM_UNDEFINED = "the claimed formula is undefined"
 
 
 class _Miss(NamedTuple):
@@ -39,7 +43,18 @@ def agrees_with(claim: Claim, truth: Array, tolerance: fmpq | None) -> bool:
     for position, figure in claim.figures.items():
         if not figure_agrees(figure, entries[position], tolerance, region):
             return False
-    return not claim.undefined or region.find() is not None
+    return not claim.undefined or holds_where_defined("", region).status == "holds"
+
+
+def holds_where_defined(explanation: str, region: Region) -> Verdict:
+    """For a claim that is right wherever it has a value. Its exceptions must be thin."""
+    whole = replace(region, exclusions=tuple(each for each in region.exclusions if each.reason != CLAIM_UNDEFINED))
+    for where, reason in region.exclusions:
+        if reason == CLAIM_UNDEFINED and not whole.is_thin(where):
+            point = whole.find(where) or {}
+            words = f"The claimed formula has no value where {where}, which is more than an exception."
+            return fails(f"{words} Take {describe(point)}." if point else words, undefined=True, at=point)
+    return holds(explanation, region)
 
 
 def first_miss(claim: Claim, truth: Array, tolerance: fmpq | None) -> Point | None:
@@ -58,12 +73,15 @@ def first_miss(claim: Claim, truth: Array, tolerance: fmpq | None) -> Point | No
 def _where_defined(claim: Claim, truth: Array) -> Region:
     if not claim.undefined:
         return truth.region
-    return truth.region.excluding(claim.undefined, "the claimed formula is undefined")
+    return truth.region.without(claim.undefined, CLAIM_UNDEFINED)
 
 
 def judge_figures(claim: Claim, truth: Array, tolerance: fmpq | None) -> Verdict:
     figures = claim.figures
     if not claim.fits(truth.shape):
+        if _holds_every_entry(claim, truth, tolerance):
+            shapes = wrong_shape(claim.lengths, truth.shape).explanation
+            raise Ambiguous(f"its layout is not understood. {shapes[:-1]}")
         return wrong_shape(claim.lengths, truth.shape)
     if not figures:
         return undecided("no entry is claimed, so there is nothing to check")
@@ -72,17 +90,31 @@ def judge_figures(claim: Claim, truth: Array, tolerance: fmpq | None) -> Verdict
         return fails("The claimed formula is undefined at every allowed value.", undefined=True)
 
     misses, doubt = [], None
-    for position, figure in figures.items():
+    for position, figure in ((position, form) for position, each in figures.items() for form in each.forms):
         try:
             if (point := wrong_at(figure, truth.entries[position], tolerance, region)) is not None:
+                if region.rounding and figure_agrees(figure, truth.entries[position], region.rounding, region):
+                    raise Undecided(f"{figure.text} is wrong, but {WITHIN_ROUNDING}")
                 misses.append(_Miss(position, figure, point))
         except Undecided as error:
             doubt = error
     if misses:
         verdict = _refuted(misses, figures, replace(truth, region=region), tolerance)
     else:
-        verdict = undecided(doubt) if doubt else holds(_agreement(figures, truth, tolerance), region.exclusions)
+        verdict = undecided(doubt) if doubt else holds_where_defined(_agreement(figures, truth, tolerance), region)
     return replace(verdict, evidence=_evidence(figures, truth))
+
+
+def _holds_every_entry(claim: Claim, truth: Array, tolerance: fmpq | None) -> bool:
+    """Then an answer of another shape may well be right. Zeros and ones prove nothing."""
+    entries = {
+        entry for entry in truth.entries[:_MOST_SOUGHT] if isinstance(entry, Scalar | Real) and entry not in (0, 1)
+    }
+    figures = list(claim.figures.values())[: _MOST_SOUGHT**2]
+    with suppress(Undecided):
+        found = (any(figure_agrees(figure, entry, tolerance, truth.region) for figure in figures) for entry in entries)
+        return len(entries) > 1 and all(found)
+    return False
 
 
 def judge_enclosed(claim: Claim, truth: Enclosure, tolerance: fmpq | None) -> Verdict:
@@ -94,7 +126,8 @@ def judge_enclosed(claim: Claim, truth: Enclosure, tolerance: fmpq | None) -> Ve
     figure = claim.figures[0]
     is_right: bool | None
     if isinstance(figure.value, Scalar) and math.isfinite(truth.lower) and math.isfinite(truth.upper):
-        is_right = by_enclosure(figure, truth.as_real(), tolerance)
+        found = [(by_enclosure(form, truth.as_real(), tolerance), form) for form in figure.forms]
+        is_right, figure = min(found, key=lambda pair: [False, None, True].index(pair[0]))
     elif figure.value in (Special.INFINITE, Special.MINUS_INFINITE):
         is_right = False if float(str(figure.value)) not in truth else True if not truth.width else None
     else:
@@ -147,9 +180,9 @@ def _refuted(misses: list[_Miss], figures: Mapping[int, Figure], truth: Array, t
     if equation := broken_equation(truth, figures, position, point):
         parts.append(equation.explanation)
         facts["equation"] = equation.text
-    if len(misses) > 1:
-        parts.append(f"{len(misses)} of the {len(figures)} entries claimed are wrong.")
-    return Verdict("fails", " ".join(parts), facts=facts, exclusions=truth.region.exclusions)
+    if (count := len({each.position for each in misses})) > 1:
+        parts.append(f"{count} of the {len(figures)} entries claimed are wrong.")
+    return Verdict("fails", " ".join(parts), facts=facts, region=truth.region)
 
 
 def _with_decimal(value: Entry, figure: Figure) -> str:

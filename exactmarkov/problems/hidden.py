@@ -7,8 +7,8 @@ from typing import Any
 from exactmarkov.api.chain import Chain
 from exactmarkov.api.hmm import HMM, PARTS
 from exactmarkov.asks import Ask, asks_of
-from exactmarkov.domains.region import Exclusion
 from exactmarkov.errors import InvalidInput, located
+from exactmarkov.parts import Part
 from exactmarkov.problems.subject import Subject, chain_of
 
 
@@ -30,17 +30,14 @@ class HiddenSubject(Subject):
     def chain(self) -> Chain:
         return self.hmm.chain
 
-    def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> Any:
-        if ask.name not in asks_of(HMM):
-            return super().run(ask, arguments, at)
-        result = ask.function(self.hmm, **arguments, at=at)
-        return {part: getattr(result, part) for part in PARTS} if isinstance(result, HMM) else result
+    def asked(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> tuple[Any, Mapping[str, Any]]:
+        return (self.hmm, {**arguments, "at": at}) if ask.name in asks_of(HMM) else (self.chain_at(at), arguments)
+
+    def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> list[Part]:
+        return [Part(region, _reported(result)) for region, result in super().run(ask, arguments, at)]
 
     def chain_at(self, at: Any) -> Chain:
         return self._hmm_at(at).chain
-
-    def exclusions_at(self, at: Any) -> tuple[Exclusion, ...]:
-        return self._hmm_at(at).graph_changes
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -50,3 +47,7 @@ class HiddenSubject(Subject):
         hmm = self.hmm
         with located("at"):
             return hmm if at is None else hmm.substitute(at)
+
+
+def _reported(result: Any) -> Any:
+    return {part: getattr(result, part) for part in PARTS} if isinstance(result, HMM) else result

@@ -1,14 +1,73 @@
 """Sending a claim to its judge. Closed forms and algebraic numbers have their own, which load on first use."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
+from exactmarkov.domains.region import Exclusion, Region
 from exactmarkov.domains.scalars import Expression
+from exactmarkov.errors import Error, NoValue, Undecided, Undefined
+from exactmarkov.parts import ExclusionInPart, Part, exclusions_of
 from exactmarkov.problems import claims
-from exactmarkov.problems.claimed import read_claim, special
+from exactmarkov.problems.claimed import read_claim, read_figures, special
+from exactmarkov.problems.figures import CLAIM_UNDEFINED
 from exactmarkov.problems.problem import Question
+from exactmarkov.problems.sides import read_sides
 from exactmarkov.problems.subject import Subject
+from exactmarkov.problems.wording import understood
+from exactmarkov.reading.statements import last_stated
+from exactmarkov.states import States
 from exactmarkov.values import Array
-from exactmarkov.verdict import Verdict
+from exactmarkov.verdict import Verdict, fails, on_all, undecided
+
+_NUMBERS = States(range(1000))  # The states of a model that has no list of them.
+
+
+def judge_on_parts(question: Question, parts: Sequence[Part], subject: Subject) -> tuple[Verdict, str | None]:
+    """The verdict on the question's claim, which must be right on every part, and how it was read."""
+    if len(parts) == 1:
+        ((region, truth),) = parts
+        verdict = judge(question, truth, subject)
+        has_exceptions = isinstance(truth, Undefined) and verdict.status == "holds" and question.ask.is_formula
+        return replace(verdict, region=region) if has_exceptions else verdict, as_read(question, truth, subject)
+    parts = sorted(parts, key=lambda part: (part.region.codimension, isinstance(part.result, Exception)))
+    like = next((truth for _, truth in parts if isinstance(truth, Array) and not has_own_judge(question, truth)), None)
+    verdicts, exceptions, shown = [], [], None
+    for region, truth in parts:
+        try:
+            verdict = undecided(truth) if isinstance(truth, Undecided) else judge(question, truth, subject)
+            shown = shown or (None if isinstance(truth, Undecided) else as_read(question, truth, subject))
+            if isinstance(truth, Undefined) and like is not None and not special(question.claim):
+                read_figures(question.claim, replace(like, region=region))  # It may have no value there either.
+        except NoValue:
+            verdict = fails("The claimed formula has no value.", undefined=True)
+        if "undefined" in (verdict.facts or {}) and region.codimension > parts[0].region.codimension:
+            exceptions.append(_as_exception(region, parts[0].region))
+        else:
+            verdicts.append((region, verdict))
+    regions = [region if not verdict.region.exclusions else verdict.region for region, verdict in verdicts]
+    listed = (*exclusions_of(regions), *exceptions) if question.ask.is_formula else ()
+    return replace(on_all(verdicts), region=Region(exclusions=listed)), shown
+
+
+def _as_exception(thin: Region, usual: Region) -> Exclusion:
+    *within, last = [x for x in thin.all_conditions if x.relation == "=" and usual.may_allow(x.negated())] or [
+        *thin.all_conditions
+    ]
+    return ExclusionInPart.of(Exclusion(last, CLAIM_UNDEFINED), within)
+
+
+def vetted(question: Question, subject: Subject, read: Callable[[Any], str]) -> Question:
+    """The question, once every word of its claim has been understood."""
+    if not isinstance(question.claim, str) or question.claim.isdecimal():
+        return question
+    try:
+        model = subject.chain
+    except Error:  # Some asks need no valid model.
+        model = None
+    states = getattr(getattr(model, "_model", None), "states", None) or _NUMBERS
+    by_columns = getattr(model, "convention", "") == "columns"
+    return question._replace(claim=understood(question, states, read, by_columns=by_columns))
 
 
 def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
@@ -16,8 +75,8 @@ def judge(question: Question, truth: Any, subject: Subject) -> Verdict:
     if not has_own_judge(question, truth):
         return claims.judge(question, truth, subject)
     if judge_itself := getattr(truth.entries[0], "judge", None):
-        verdict: Verdict = judge_itself(question.claim)
-        return verdict
+        verdicts: list[Verdict] = read_sides(question.claim, judge_itself)
+        return next((verdict for verdict in verdicts if verdict.status != "holds"), verdicts[-1])
     from exactmarkov.domains.recurrences import ClosedForm
     from exactmarkov.problems import closed_forms, spectra
 
@@ -33,7 +92,7 @@ def as_read(question: Question, truth: Any, subject: Subject) -> str:
     if not has_own_judge(question, truth):
         return read_claim(question, truth, subject).shown
     if hasattr(truth.entries[0], "judge"):
-        return " ".join(str(question.claim).split())
+        return " ".join(str(last_stated(question.claim)).split())
     from exactmarkov.problems.spelled import spelled
 
     return spelled(question.claim, truth, is_polynomial=question.ask.kind == "polynomial")

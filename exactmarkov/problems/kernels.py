@@ -1,26 +1,24 @@
 """The model of a problem whose kind is a sampler. A chain's asks concern the sampler's kernel."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
 
 from exactmarkov import samplers
 from exactmarkov.api.chain import Chain
-from exactmarkov.asks import Ask
 from exactmarkov.errors import InvalidInput, located
 from exactmarkov.problems.subject import Subject, chain_of
+from exactmarkov.verdict import Verdict
 
 
 class _KernelSubject(Subject):
+    of_any_matrix: Mapping[str, Callable[..., Verdict]] = {}
+
     @cached_property
     def chain(self) -> Chain:
         with located("model"):
             kernel = self._kernel()
             kernel = kernel.lazy(self.table["hold"]) if "hold" in self.table else kernel
             return kernel.starting_from(self.table.get("initial"))
-
-    def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> Any:
-        return ask.function(self.chain_at(at), **arguments)
 
     def _kernel(self) -> Chain:
         raise NotImplementedError

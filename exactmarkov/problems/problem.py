@@ -1,5 +1,6 @@
 """Reading a problem file. Its keys and asks are all checked before anything is computed."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,12 +13,14 @@ from exactmarkov.asks import Ask, find_ask
 from exactmarkov.errors import InvalidInput, LimitExceeded, located, quoted, unknown
 from exactmarkov.problems.kinds import subject_of
 from exactmarkov.problems.subject import Subject
-from exactmarkov.reading.files import read_table, read_text
+from exactmarkov.reading.files import Table, read_array, read_saved_matrix, read_table, read_text
 from exactmarkov.reading.layout import rows_of
 from exactmarkov.reading.numbers import read_plain
+from exactmarkov.reading.observed import DataFile
 
 FORMAT = 1
 _TOP_KEYS = ("title", "source", "format", "model", "marking", "question")
+_FILE_KEYS = ("column", "by", "time", "encoding")
 _MARKING_KEYS = ("points", "credit", "figures", "follows", "prompt")
 _QUESTION_KEYS = ("id", "ask", "answer", "tolerance", "at", "digits", *_MARKING_KEYS)
 
@@ -76,9 +79,8 @@ def read_question(name: str, table: Mapping[str, Any], subject: Subject) -> Ques
     return Question(name, ask, arguments, table.get("answer"), tolerance, table.get("at"), shown, marking)
 
 
-def table_model(text: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """A [model] table from the text of a saved matrix and the other keys."""
-    table = read_table(text)
+def table_model(table: Table, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A [model] table from a saved matrix and the other keys."""
     states = table.labelled(given.get("states"))
     return {**given, "matrix": table.rows} | ({} if states is None else {"states": states})
 
@@ -115,39 +117,66 @@ def _number(table: Mapping[str, Any], key: str) -> fmpq | None:
     return value
 
 
+def is_file(value: Any) -> bool:
+    """Whether this is a table such as { file = 'name' }, and not a vector with a state called `file`."""
+    return isinstance(value, dict) and "file" in value and value.keys() <= {"file", *_FILE_KEYS}
+
+
 def _with_files(table: Mapping[str, Any], folder: Path, *, labelled: bool) -> dict[str, Any]:
-    """The table with each { file = 'name' } replaced by what the file holds."""
-
-    def is_file(value: Any) -> bool:
-        return isinstance(value, dict) and list(value) == ["file"]
-
-    def text_of(value: dict[str, Any]) -> str:
-        with located(str(value["file"])):
-            return read_text(folder / str(value["file"]))
-
+    """The table with each { file = 'name' } replaced by what the file holds, or by the file if it is read later."""
     result = dict(table)
-    if labelled and is_file(table.get("matrix")) and exchange.is_model_file(folder / str(table["matrix"]["file"])):
-        with located(str(table["matrix"]["file"])):
-            result = exported_model(folder / str(table["matrix"]["file"]), table)
-    elif is_file(table.get("matrix")):
-        text = text_of(table["matrix"])
-        with located(str(table["matrix"]["file"])):
-            result = table_model(text, table) if labelled else result | {"matrix": read_table(text)}
-    if is_file(table.get("emissions")):
-        result["emissions"] = rows_of(text_of(table["emissions"]))
-    if is_file(table.get("observations")):
-        result["observations"] = folder / str(table["observations"]["file"])
-    if is_file(table.get("path")):
-        result["path"] = text_of(table["path"])
-    if is_file(table.get("answer")):
-        rows, labels = read_table(text_of(table["answer"]))
-        by_label = labels and {
-            label: dict(zip(labels, row, strict=True)) for label, row in zip(labels, rows, strict=True)
-        }
-        result["answer"] = by_label or rows
-    sequences = table.get("sequences")
-    if isinstance(sequences, list):
-        result["sequences"] = [" ".join(text_of(item).split()) if is_file(item) else item for item in sequences]
-    elif is_file(sequences):
-        result["sequences"] = text_of(table["sequences"])
+    if isinstance(sequences := table.get("sequences"), list):
+        result["sequences"] = [_data_file(item, folder) if is_file(item) else item for item in sequences]
+    for key, value in table.items():
+        if key in ("sequences", "observations") and isinstance(value, dict) and "file" in value:
+            result[key] = _data_file(value, folder)
+        elif key in ("matrix", "emissions", "path", "answer") and is_file(value):
+            file = _data_file(value, folder)
+            with located(str(value["file"])):
+                if value.keys() - {"file", "encoding"}:
+                    raise InvalidInput("`column`, `by` and `time` go with sequences and observations")
+                if labelled and key == "matrix":
+                    result |= _saved_model(file, folder, table)
+                else:
+                    result[key] = _contents(key, file)
     return result
+
+
+def _data_file(given: Mapping[str, Any], folder: Path) -> DataFile:
+    for key in given.keys() - {"file", *_FILE_KEYS}:
+        raise unknown("key of a file", key, ["file", *_FILE_KEYS])
+    with located(str(given["file"])):
+        _require_near(folder / str(given["file"]), folder)
+    return DataFile(folder / str(given["file"]), **{key: given[key] for key in _FILE_KEYS if key in given})
+
+
+def _require_near(path: Path, folder: Path) -> None:
+    """Someone else's problem file must not get the words of any file on this machine into a report."""
+    real = Path(os.path.realpath(str(path).replace("\0", "")))
+    if not any(real.is_relative_to(os.path.realpath(allowed)) for allowed in (folder, Path())):
+        raise InvalidInput("a file must lie under the problem file's folder or the working directory; move it there")
+
+
+def _saved_model(file: DataFile, folder: Path, table: Mapping[str, Any]) -> dict[str, Any]:
+    if not exchange.is_model_file(file.path):
+        found = table_model(read_saved_matrix(file.path, file.encoding), table)
+        return {key: found[key] for key in ("matrix", "states") if key in found}
+    for companion in exchange.companions(file.path):
+        _require_near(companion, folder)
+    return {"matrix": exported_model(file.path, table)["matrix"]}
+
+
+def _contents(key: str, file: DataFile) -> Any:
+    if file.path.suffix.lower() == ".npy":
+        return read_array(file.path)
+    text = read_text(file.path, file.encoding)
+    if key in ("emissions", "path"):
+        return rows_of(text) if key == "emissions" else text
+    rows, labels = table = read_table(text)
+    if key == "matrix":
+        return table
+    return (
+        {label: dict(zip(labels, row, strict=True)) for label, row in zip(labels, rows, strict=True)}
+        if labels
+        else rows
+    )

@@ -15,11 +15,12 @@ from exactmarkov.domains.region import Region
 from exactmarkov.errors import Ambiguous, InvalidInput, Undecided, located
 from exactmarkov.problems.comparison import Written, miss, shown, statements
 from exactmarkov.problems.expressions import Formulas
+from exactmarkov.problems.figures import CLAIM_UNDEFINED, holds_where_defined
 from exactmarkov.problems.pairing import matching
 from exactmarkov.reading.multisets import members_of
 from exactmarkov.reading.statements import bare, last_stated
 from exactmarkov.values import Array
-from exactmarkov.verdict import Verdict, fails, holds, undecided
+from exactmarkov.verdict import Verdict, fails, undecided
 
 _UNIT: Polynomial = (ONE,)
 VARIABLES = frozenset({"x", "lambda", "l", "t", "z", "s", "r", "mu", "X"})
@@ -47,7 +48,7 @@ def judge_multiset(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
         return fails(words if len(numbers) > 1 else "There is just one.", expected=len(numbers), found=len(cells))
     if not claims:
         return undecided("no entry is claimed, so there is nothing to check")
-    region = truth.region.excluding(formulas.undefined, "the claimed formula is undefined")
+    region = truth.region.without(formulas.undefined, CLAIM_UNDEFINED)
     agreed = {(each, number): _agrees(*each, number, region) for each in set(claims) for number in set(numbers)}
 
     def unmatched(*outcomes: bool | None) -> list[int]:
@@ -55,7 +56,7 @@ def judge_multiset(claim: Any, truth: Array, tolerance: fmpq | None) -> Verdict:
         return sorted(set(range(len(claims))) - matching(pairs).keys())
 
     if not unmatched(True):
-        return holds("Each claimed value is one of the true ones.", region.exclusions)
+        return holds_where_defined("Each claimed value is one of the true ones.", region)
     if symbols_in([*numbers, *(value for _, value in claims)]):  # They may pair off differently from point to point.
         return _by_their_polynomial(claims, numbers, region)
     if not (left := unmatched(True, None)):
@@ -84,7 +85,7 @@ def _by_their_polynomial(claims: list[tuple[Written, Scalar]], numbers: list[Sca
             )
             explanation = f"At {describe(point)} their {what} is {shown(ours)}, but the claim gives {shown(theirs)}."
             return fails(explanation, at=point, claimed=theirs, true=ours)
-    return holds("The claimed values are the roots of the characteristic polynomial.", region.exclusions)
+    return holds_where_defined("The claimed values are the roots of the characteristic polynomial.", region)
 
 
 def _factor(number: Scalar | Root) -> Polynomial:
@@ -111,9 +112,9 @@ def _judge_side(each: Written, polynomial: Scalar, variable: str, formulas: Form
         raise InvalidInput(f"it has both {letters[0]} and {letters[1]}; write it in one variable")
     name = letters[0] if letters else variable
     polynomial = substitute(polynomial, {variable: symbol(name)})
-    region = truth.region.excluding(formulas.undefined, "the claimed formula is undefined")
+    region = truth.region.without(formulas.undefined, CLAIM_UNDEFINED)
     if any(miss(each, value, side * polynomial, region) is None for side in (1, -1)):
-        return holds("The polynomial is exactly right.", region.exclusions)
+        return holds_where_defined("The polynomial is exactly right.", region)
     point = miss(each, value**2, polynomial**2, region)
     if point is None:
         return fails("The claim agrees with the polynomial only in size: its sign changes.", claimed=value)

@@ -1,11 +1,16 @@
 """Text files, and the tables that people save in them."""
 
+import codecs
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from exactmarkov import limits
-from exactmarkov.errors import InvalidInput, listed
+from exactmarkov.errors import InvalidInput, listed, quoted
+from exactmarkov.notes import note
 from exactmarkov.reading.dates import is_date
 from exactmarkov.reading.delimited import delimited_rows
 from exactmarkov.reading.margins import Table
@@ -25,8 +30,34 @@ __all__ = [
 ]
 
 
-def read_text(path: Path) -> str:
-    return decode(_read_bytes(path))
+_ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
+_USUAL_ENCODING = "cp1252"
+
+
+@contextmanager
+def legacy_encoding(name: str | None) -> Iterator[None]:
+    """Name the encoding of any file read inside that is not in UTF-8 or UTF-16."""
+    try:
+        token = _ENCODING.set(_ENCODING.get() if name is None else codecs.lookup(name).name)
+    except (LookupError, TypeError):
+        raise InvalidInput(f"encoding: {quoted(name)} is not known; name one such as cp1250 or shift_jis") from None
+    try:
+        yield
+    finally:
+        _ENCODING.reset(token)
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    with legacy_encoding(encoding):
+        return decode(_read_bytes(path), path.name)
+
+
+def read_saved_matrix(path: Path, encoding: str | None = None) -> Table:
+    return Table(read_array(path)) if path.suffix.lower() == ".npy" else read_table(read_text(path, encoding))
+
+
+def is_workbook(path: Path) -> bool:
+    return _is_workbook(_read_bytes(path))
 
 
 def read_sheets(path: Path) -> dict[str, list[list[str]]]:
@@ -38,7 +69,7 @@ def read_sheets(path: Path) -> dict[str, list[list[str]]]:
     from exactmarkov.reading.workbooks import Date, sheets_in
 
     data = _read_bytes(path)
-    sheets = sheets_in(data) if _is_workbook(data) else {path.stem: delimited_rows(decode(data))}
+    sheets = sheets_in(data) if _is_workbook(data) else {path.stem: delimited_rows(decode(data, path.name))}
     texts = {cell for rows in sheets.values() for row in rows for cell in row}
     dates: dict[str, str] = {text: Date(text) for text in texts if is_date(text, short_year=True)}
     return {name: [list(map(dates.get, row, row)) for row in rows] for name, rows in sheets.items()}
@@ -71,16 +102,21 @@ def read_array(path: Path) -> Any:
         raise InvalidInput(f"cannot read the file: {reason}") from None
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, name: str = "The input") -> str:
     from charset_normalizer import from_bytes
 
     limits.FILE_SIZE.check(len(data), "the input")
     if _is_workbook(data):
         return _workbook_text(data)
-    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0)
-    text = min(readings, key=lambda reading: reading.encoding == "cp1252", default=None)  # It fits almost any bytes.
+    legacy = _ENCODING.get() or _USUAL_ENCODING
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", legacy], threshold=1.0)
+    # A legacy encoding fits almost any bytes.
+    text = min(readings, key=lambda reading: not reading.encoding.startswith(("utf", "ascii")), default=None)
     if text is None or "\0" in str(text):
-        raise InvalidInput("it is not text; save it as UTF-8 text, CSV or .xlsx")
+        raise InvalidInput(f"it is not text in UTF-8 or {legacy}; save it as UTF-8 or .xlsx, or give its --encoding")
+    if not text.encoding.startswith(("utf", "ascii")) and _ENCODING.get() is None:
+        advice = "If letters look wrong, name its encoding, as in --encoding cp1250"
+        note(f"{name} is not in UTF-8, and was read as Windows-1252 (cp1252). {advice}.", is_guess=True)
     return "\n".join(re.split(r"\r\n?", str(text).lstrip("\ufeff")))
 
 

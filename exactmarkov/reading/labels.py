@@ -11,7 +11,16 @@ from exactmarkov.reading.layout import is_list, items_of
 from exactmarkov.states import Label, States
 
 T = TypeVar("T")
+ARROW = r"-?->|=>|→|>"
 _NO_STATES = States([])
+_MISSING = frozenset({"", "?", "None", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan"})
+
+
+def is_missing(label: Label, states: States) -> bool:
+    """Whether this stands for a value that was not observed."""
+    if isinstance(label, str):
+        return label in _MISSING and states.find(label) is None
+    return label is None or str(label) in ("nan", "<NA>", "NaT")
 
 
 def labels_in(given: Any, states: States = _NO_STATES) -> list[Label]:
@@ -92,7 +101,9 @@ def sequences_in(given: Any, states: States = _NO_STATES) -> list[list[Label]]:
     if not isinstance(given, str) and not is_list(given):
         raise InvalidInput(f"{quoted(given)} is not a sequence of states; write one like 'a b b a'")
     items = [line for line in given.splitlines() if line.strip()] if isinstance(given, str) else items_of(given)
-    sequences = [sequence_in(item, states) for item in items]
+    if not any((isinstance(item, str) and not item.isalnum()) or is_list(item) for item in items):
+        return [list(items)]
+    sequences = [sequence_in(item, states) if item != "" else [item] for item in items]
     bare = [
         item for item, found in zip(items, sequences, strict=True) if len(found) == 1 and not isinstance(item, list)
     ]
@@ -110,7 +121,12 @@ def sequence_in(given: Any, states: States) -> list[Label]:
         return [given.strip()]
     if all(states.find(word) is not None for word in given.split()):
         return given.split()
-    text = ", ".join(part.strip() for part in re.split("->|→", unwrapped(given)))
+    steps = re.split(
+        rf"(?<=\S)(?:{ARROW})|(?:{ARROW})(?![0-9=])|→|->", unwrapped(given)
+    )  # In "<5 >5", > is part of a label.
+    if steps[1:]:
+        return [step.strip().strip("\"'") for step in steps]
+    text = steps[0]
     if all(word[-1] in ",;" for word in text.split()[:-1]):
         return [word.strip().strip("\"'") for word in re.split("[,;]", text.strip(",; "))]
     return text.split()

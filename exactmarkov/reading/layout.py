@@ -19,7 +19,9 @@ def is_list(given: object) -> bool:
 
 def items_of(given: Any) -> list[Any]:
     if hasattr(given, "columns") and hasattr(given, "index"):
-        raise InvalidInput("a data frame's labels would be lost; pass frame.to_numpy() and states=frame.index")
+        raise InvalidInput(
+            "a data frame's labels would be lost here; pass the one column, or the values, that are meant"
+        )
     if hasattr(given, "toarray"):
         given = given.toarray()
     # A narrow float has to stay itself: widened, 0.1 would print as 0.10000000149011612.

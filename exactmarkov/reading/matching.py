@@ -29,7 +29,7 @@ def all_named(names: Sequence[str], states: States) -> list[int] | None:
         return None
     positions = [named_position(name, states) for name in names]
     if None in positions and len(states) <= _MOST_SHORTENED:
-        positions = [_by_start(name, states) for name in names]
+        positions = [by_start(name, states) for name in names]
     found = [position for position in positions if position is not None]
     return found if len(set(found)) == len(states) else None
 
@@ -41,7 +41,7 @@ def _words_in(name: str) -> list[str]:
     return [found[1] for found in matches if found]
 
 
-def _by_start(name: str, states: States) -> int | None:
+def by_start(name: str, states: States) -> int | None:
     """The one state whose label starts with the word, or starts it, as sun does sunny."""
     word = _outline((_words_in(name) or [""])[-1])
     found = [

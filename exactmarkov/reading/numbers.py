@@ -1,14 +1,16 @@
 """Plain numbers, written as text or given as floats, and how precisely they were written."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from math import isfinite
+from numbers import Rational
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz
 
 from exactmarkov import limits
-from exactmarkov.domains.rationals import simplest_near
+from exactmarkov.domains.rationals import ROUNDING_ERRORS, simplest_near
 from exactmarkov.errors import InvalidInput, quoted
 from exactmarkov.reading.numerals import numeral
 
@@ -43,16 +45,39 @@ def read_plain(text: str) -> fmpq | None:
 
 
 def read_float(number: Any, *, binary: bool = False) -> fmpq:
-    """The number that a float's author meant: its printed decimal if short, else the simplest fraction near it."""
+    """The number that a float's author meant: its printed decimal or the simplest fraction near it, if shorter."""
     if not isfinite(number):
         raise InvalidInput(f"{number} is not a finite number")
-    if binary:
-        return fmpq(*number.as_integer_ratio())
-    digits, bits = _FLOAT_FORMATS[min(getattr(number, "itemsize", 8), 8)]
+    return fmpq(*number.as_integer_ratio()) if binary else meant_by(number)[0]
+
+
+def meant_by(number: Any) -> tuple[fmpq, bool]:
+    """That number, and whether it takes so many digits to write that the float was more likely rounded."""
+    kept, bits = _format_of(number)
     text = str(number)
-    is_short = len(text.partition("e")[0].replace(".", "").strip("-0")) <= digits
-    printed = read_plain(text) if is_short else None
-    return simplest_near(number, bits) if printed is None else printed
+    digits = len(text.partition("e")[0].replace(".", "").strip("-0"))
+    # No other fraction so near has fewer digits than half of what the format keeps.
+    if 2 * digits > kept or (value := read_plain(text)) is None:
+        fraction = simplest_near(number, bits)
+        length = len(str(abs(fraction.numerator))) + len(str(fraction.denominator))
+        if length < digits or (value := read_plain(text)) is None:
+            value, digits = fraction, length
+    return value, digits >= kept - 1
+
+
+def float_error(cells: Iterable[Any]) -> fmpq:
+    """The largest relative error in reading one of these, if each is a float or an exact number. Otherwise 0."""
+    bits = set()
+    for cell in cells:
+        if is_float(cell):
+            bits.add(_format_of(cell)[1])
+        elif not isinstance(cell, Rational):
+            return fmpq(0)
+    return fmpq(ROUNDING_ERRORS, 2 ** min(bits)) if bits else fmpq(0)
+
+
+def _format_of(number: Any) -> tuple[int, int]:
+    return _FLOAT_FORMATS[min(getattr(number, "itemsize", 8), 8)]
 
 
 def read_mpmath(number: Any) -> fmpq:

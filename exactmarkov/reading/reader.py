@@ -5,6 +5,7 @@ from collections.abc import Iterable, Set
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from math import isfinite
 from typing import Any
 
 from flint import fmpq, fmpz
@@ -13,15 +14,16 @@ from exactmarkov.domains.conditions import RELATIONS, Condition
 from exactmarkov.domains.elementary import FUNCTIONS, call, without_squares
 from exactmarkov.domains.functions import ONE, ZERO, RationalFunction, Scalar, symbol
 from exactmarkov.domains.region import Region
-from exactmarkov.errors import Ambiguous, InvalidInput, listed, located, quoted, shortened, unknown
+from exactmarkov.errors import Ambiguous, InvalidInput, NoValue, listed, located, quoted, shortened, unknown
 from exactmarkov.reading.dates import is_date
 from exactmarkov.reading.formulas import evaluate
-from exactmarkov.reading.numbers import is_float, read_float, read_mpmath, read_plain
+from exactmarkov.reading.numbers import float_error, is_float, meant_by, read_float, read_mpmath, read_plain
 from exactmarkov.reading.numerals import numeral, with_periods
 from exactmarkov.reading.sympy_input import ASSUMPTIONS, is_sympy, to_tree
 from exactmarkov.reading.syntax import Node, parse
 
 _NOT_NUMBERS = frozenset({"nan", "na", "none", "null", "inf", "infinity", "oo", "true", "false", "undetermined"})
+_USUAL_TERMS = 8  # Rounded numbers in a product.
 _OTHER_FUNCTIONS = frozenset({"min", "max", "log2", "log10", "erf", "factorial", "floor"})
 
 
@@ -33,10 +35,11 @@ class Reader:
 
     def __init__(self, region: Region, known: frozenset[str] | None = None, *, binary: bool = False) -> None:
         self._region = region
-        self._given_symbols = region.symbols
+        self.given_symbols = region.symbols
         self._known, self._binary = known, binary
         self._sympy_symbols = dict(region.sympy_symbols)
         self._names: set[str] = set()
+        self._rounded_types: set[type] = set()
         self._texts: dict[str, Scalar] = {}
         self.undefined: list[Condition] = []  # Where a formula that was read has no real value.
 
@@ -48,7 +51,13 @@ class Reader:
                 self._texts[cell] = self._from_text(cell)
             return self._texts[cell]
         if is_float(cell):
-            return read_float(cell, binary=self._binary)
+            if self._binary or not isfinite(cell):
+                return read_float(cell, binary=self._binary)
+            value, is_rounded = meant_by(cell)
+            if is_rounded and type(cell) not in self._rounded_types:
+                self._rounded_types.add(type(cell))
+                self.allow_for(float_error([cell]) * _USUAL_TERMS)
+            return value
         if isinstance(cell, Decimal):
             return self.scalar(str(cell))
         if isinstance(cell, fmpq | fmpz):
@@ -96,9 +105,14 @@ class Reader:
 
     def region(self, positive: Iterable[Scalar] = ()) -> Region:
         """The region, taking in the symbols read since. A new one ranges over what keeps `positive` so."""
-        for name in sorted(self._names - self._given_symbols - self._sympy_symbols.keys()):
+        for name in sorted(self._names - self.given_symbols - self._sympy_symbols.keys()):
             _refuse_joined_symbols(name, self._names | self._region.symbols)
-        region = self._region.keeping_positive(value for value in positive if isinstance(value, RationalFunction))
+        may_vanish = [
+            name
+            for name, given in self._sympy_symbols.items()
+            if given.is_zero is None and (given.is_nonnegative or given.is_nonpositive)
+        ]
+        region = self._region.keeping_positive((x for x in positive if isinstance(x, RationalFunction)), may_vanish)
         new = {name: given for name, given in self._sympy_symbols.items() if name not in region.sympy_symbols}
         if not new:
             return region
@@ -109,6 +123,10 @@ class Reader:
             if given.assumptions0.get(assumption)
         ]
         return replace(region.where(*assumed), sympy_symbols=self._sympy_symbols)
+
+    def allow_for(self, rounding: fmpq) -> None:
+        """Record that values may be off by so much, relatively, since floats were given."""
+        self._region = replace(self._region, rounding=max(rounding, self._region.rounding))
 
     def restrict(self, conditions: Iterable[Condition]) -> None:
         self._region = self._region.where(*conditions)
@@ -133,7 +151,7 @@ class Reader:
                 return self._region.reduce(value)
         except ZeroDivisionError:
             pass
-        raise InvalidInput("the formula is undefined at the allowed values of the parameters")
+        raise NoValue("the formula is undefined at the allowed values of the parameters")
 
     def _symbol(self, name: str) -> Scalar:
         if name.lower() in _NOT_NUMBERS:

@@ -9,7 +9,7 @@ from exactmarkov.errors import Ambiguous, InvalidInput, listed, quoted
 from exactmarkov.reading.brackets import GROUP, cut, masked, unwrapped
 from exactmarkov.reading.layout import count_of, fits, is_list, items_of, rows_of, text_rows
 from exactmarkov.reading.margins import is_counter
-from exactmarkov.reading.matching import all_named, position_of
+from exactmarkov.reading.matching import all_named, named_position, position_of
 from exactmarkov.reading.numbers import read_plain
 from exactmarkov.reading.printouts import tidied_lines, without_types
 from exactmarkov.reading.splitting import Rows, only_numbers
@@ -33,6 +33,7 @@ class Layout(NamedTuple):
 
     cells: dict[int, Any]
     lengths: tuple[int, ...]
+    order: tuple[int, ...] | None = None  # If labels placed the rows of a matrix, those in the order written.
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[Any]]) -> "Layout":
@@ -54,7 +55,7 @@ def laid_out(given: Any, axes: Sequence[States], symbols: Set[str] = frozenset()
 
 def vector_cells(given: Any, states: States, symbols: Set[str] = frozenset()) -> dict[int, Any]:
     """A vector's cells by position. It may leave states out only if it is labelled."""
-    cells, lengths = laid_out(
+    cells, lengths, _ = laid_out(
         given if isinstance(given, str) or hasattr(given, "items") else rows_of(given), [states], symbols
     )
     if len(lengths) > 1 and set(lengths) != {1}:
@@ -85,7 +86,25 @@ def _is_vector(text: str, size: int) -> bool:
 def _by_rows(rows: Mapping[int, Any], axes: Sequence[States], symbols: Set[str]) -> Layout:
     height, width = map(len, axes)
     cells = {i * width + j: cell for i, row in rows.items() for j, cell in vector_cells(row, axes[1], symbols).items()}
-    return Layout(cells, (width,) * height)
+    return Layout(cells, (width,) * height, tuple(rows))
+
+
+def _by_columns(text: str, axes: Sequence[States], symbols: Set[str]) -> Layout | None:
+    """A line for each state, with its values at each time, as trellises are drawn."""
+    try:
+        lines = assigned(text, axes[1], symbols)
+    except InvalidInput:
+        return None
+    first = cut(text, rf"{EQUALS}|:")[0]
+    if len(lines) < 2 or named_position(first, axes[1]) is None or named_position(first, axes[0]) is not None:
+        return None
+    height, width = map(len, axes)
+    cells = {
+        i * width + j: cell
+        for j, line in by_position(lines).items()
+        for i, cell in vector_cells(line, axes[0], symbols).items()
+    }
+    return Layout(cells, (width,) * height, tuple(range(height)))
 
 
 def _from_text(given: str, axes: Sequence[States], symbols: Set[str]) -> Layout:
@@ -100,6 +119,8 @@ def _from_text(given: str, axes: Sequence[States], symbols: Set[str]) -> Layout:
         text = text[: found.start()]
     if len(axes) == 1 and (cells := labelled_cells(text, axes[0], symbols)):
         return Layout(cells, whole)
+    if len(axes) == 2 and list(axes[0]) != list(axes[1]) and (columns := _by_columns(text, axes, symbols)):
+        return columns
     if len(axes) == 2 and len(rows := assigned(text, axes[0], symbols)) > 1:
         is_bare = not all(labelled_cells(row, axes[1], symbols) for _, row in rows)
         if is_bare and rows != sorted(rows) and list(axes[0]) == list(axes[1]):
@@ -191,7 +212,8 @@ def _ordered(top: Labels, side: Labels, rows: list[list[Any]], axes: Sequence[St
     for down, across, table in ((side, top, rows), (top, side, list(map(list, zip(*rows, strict=False))))):
         first, second = _order(down, axes[0]), _order(across, axes[1])
         if first and second and [len(row) for row in table] == [len(second)] * len(first):
-            return Layout.of([[table[i][j] for j in second] for i in first])
+            layout = Layout.of([[table[i][j] for j in second] for i in first])
+            return layout._replace(order=tuple(sorted(range(len(first)), key=first.__getitem__)))
     return None
 
 

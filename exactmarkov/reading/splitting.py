@@ -165,6 +165,8 @@ def _scaled(text: str) -> Rows | None:
 
 def is_list(group: str) -> bool:
     inside = masked(group[1:-1].strip())
+    if GROUP.fullmatch(inside):  # As from \left[\begin{matrix}.
+        return is_list(group[1:-1].strip())
     return bool(re.search(r"[,;&\n]|[0-9.)\]]\s+[0-9.\[]", inside) or (group[0] == "[" and GAP.search(inside)))
 
 

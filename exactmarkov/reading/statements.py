@@ -54,7 +54,12 @@ def bare(text: str) -> str:
         text = text[1:]  # It keeps a spreadsheet from making a date.
     text = re.sub(rf"(?i)^(?:{_OPENING}){{1,2}}", "", text)
     text = text[:-1].rstrip() if text.endswith(".") and not text.endswith("..") else text
-    return re.sub(rf"(?i) ?(?:{_AFTERWORD})$", "", text)
+    return without_afterword(text)
+
+
+def without_afterword(text: str) -> str:
+    """Without a closing remark such as "(2 d.p.)"."""
+    return re.sub(rf"(?i) ?(?:{_AFTERWORD})\.?$", "", text)
 
 
 def special(cell: object) -> Special | None:

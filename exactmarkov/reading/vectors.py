@@ -59,13 +59,18 @@ def order_named(name: str, states: States) -> list[int] | None:
         return None
     if len(flat) != len(states):
         raise InvalidInput(f"{quoted(name)} has {len(flat)} names, but the states are {listed(states)}")
-    # Names of the writer's own, such as (x, y) or (π_1, π_2), leave the order as it is, if they are in order.
-    positions = [named_position(each, states) for each in flat]
-    counted = [re.sub(r"[^0-9]", "", normalize("NFKC", each)) for each in flat] == [*map(str, range(1, len(flat) + 1))]
-    is_moved = any(position not in (None, k) for k, position in enumerate(positions))
-    if not counted and (is_moved or flat != sorted(set(flat))):
+    if (order := _in_order(flat, states)) is None:
         raise InvalidInput(f"{quoted(name)} does not name the states {listed(states)}")
-    return list(range(len(flat)))
+    return order
+
+
+def _in_order(names: list[str], states: States) -> list[int] | None:
+    """Names of the writer's own, such as x, y or π_1, π_2, leave the order as it is, if they are in order."""
+    everyone = list(range(len(states)))
+    counted = [re.sub(r"[^0-9]", "", normalize("NFKC", each)) for each in names] == [str(k + 1) for k in everyone]
+    has_a_state = any(named_position(each, states) is not None for each in names)
+    is_lettered = names == sorted(set(names)) and len(names) == len(states) and len(set(map(len, names))) == 1
+    return everyone if counted or (is_lettered and not has_a_state) else None
 
 
 def check_names(cells: Mapping[int, str], states: States) -> None:
@@ -98,7 +103,8 @@ def assigned(text: str, states: States, symbols: Set[str]) -> list[tuple[int, st
         names += [name] * bool(name)
     if names != ["end"]:
         raise InvalidInput(f"{quoted(names[0])} is given no value")
-    positions = all_named([name for name, _ in pairs], states) or [_position(name, states) for name, _ in pairs]
+    names = [name for name, _ in pairs]
+    positions = all_named(names, states) or _in_order(names, states) or [_position(name, states) for name in names]
     return [(position, value) for position, (_, value) in zip(positions, pairs, strict=True)]
 
 
@@ -112,6 +118,8 @@ def _value_and_name(piece: str, states: States, symbols: Set[str]) -> tuple[str,
             return piece[:start].strip(), piece[end:]
     if marks and re.fullmatch(r"[^\W\d][^-+*/]*", piece[marks[-1][1] :]):
         return piece[: marks[-1][0]].strip(), piece[marks[-1][1] :]  # A name, though of no state.
+    if found := re.fullmatch(r"([0-9./%]+) +([^\W\d]{1,2}_?[0-9]?)", piece):
+        return (piece, "") if found[2] in symbols else (found[1], found[2])
     return piece, ""
 
 

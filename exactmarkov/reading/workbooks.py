@@ -9,7 +9,7 @@ from typing import Any
 
 from exactmarkov import limits
 from exactmarkov.errors import Error, InvalidInput
-from exactmarkov.reading.numbers import read_float
+from exactmarkov.reading.numbers import meant_by
 
 _DIGITS_KEPT, _DIGITS_SHOWN = 15, 10  # Of a number that was typed, and of a computed one in the General format.
 
@@ -78,8 +78,11 @@ def _number(value: float, style: str, exact: bool) -> str:
     style = re.sub(r'"[^"]*"|\[[^]]*\]|[\\_*].', "", style).partition(";")[0]
     number = Decimal(repr(value))
     is_typed = isinstance(value, int) or len(number.normalize().as_tuple().digits) <= _DIGITS_KEPT
-    if "?/" in style or (exact and not is_typed):
-        return str(read_float(float(value)))
+    meant, is_rounded = meant_by(float(value))
+    if not is_rounded and ("?/" in style or (exact and len(number.as_tuple().digits) > _DIGITS_SHOWN)):
+        return str(meant)
+    if exact and not is_typed:
+        return repr(value)
     percent = "%" * ("%" in style)
     number = number.scaleb(2 * len(percent))
     if (found := re.search(r"0(?:\.(0*))?", style)) and "E" not in style.upper():

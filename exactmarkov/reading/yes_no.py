@@ -47,12 +47,24 @@ def yes_or_no(given: object, ask: str = "") -> bool:
     return answer
 
 
+def recurrence_class(given: object) -> str:
+    """`transient`, `null recurrent` or `positive recurrent`, in any of their usual spellings."""
+    text = re.sub(rf"^{_IT_IS} ", "", " ".join(bare(str(given)).lower().replace("-", " ").split()))
+    words = sorted(text.replace("persistent", "recurrent").replace("positively", "positive").split())
+    if words == ["recurrent"]:
+        raise Ambiguous(f"{quoted(given)} may be null or positive recurrent; say which")
+    if words not in (["transient"], ["null", "recurrent"], ["positive", "recurrent"]):
+        raise InvalidInput(f"{quoted(given)} is none of transient, null recurrent and positive recurrent")
+    return " ".join(words)
+
+
 def _clauses(text: str, quality: str) -> dict[int, bool]:
     """What each clause such as "it is", "not regular" or "the chain is irregular" says, by where it starts."""
     opposite = _OPPOSITES.get(quality, f"non{quality}")
     adjective = rf"(?:an? )?(?P<non>non-?)?(?:{re.escape(quality)}|(?P<opposite>{re.escape(opposite)}))(?: chain)?"
     clause = (
-        rf"(?:^|(?<=[,.;:!(] )|(?<=\byes )|(?<=\bno )|(?<=\bso )|(?<=\bbut )|(?<=\bor ))(?=[a-z])"
+        rf"(?:^|(?<=[,.;:!(] )|(?<=\byes )|(?<=\bno )|(?<=\bso )|(?<=\bbut )|(?<=\bor )"
+        rf"|(?<=\bbecause )|(?<=\bsince )|(?<=\bas ))(?=[a-z])"
         rf"(?:{_IT_IS} ?)?(?P<not>not ?)?(?:{adjective})?(?<=[a-z])(?<!^not){_CLAUSE_END}"
     )
     return {found.start(): sum(map(bool, found.groupdict().values())) % 2 == 0 for found in re.finditer(clause, text)}

@@ -58,7 +58,7 @@ def test_the_convention_is_inferred_only_when_there_is_one_reading():
         ([], {}, "empty"),
         (None, {}, "not a vector or matrix"),
         ("[1.5 -.5; 0 1]", {}, r"-0.5 in row 1, column 2 .* is negative"),
-        ("[.5 .49; 0 1]", {"convention": "rows"}, r'row 1 .* sums to 0.99.*rounded="simplest".*rounded="normalize"'),
+        ("[.5 .49; 0 1]", {"convention": "rows"}, r'row 1 .* sums to 0.99.* say rounded="normalize"'),
         ("[.8 .3; .2 .7]", {"convention": "rows"}, 'looks transposed: say convention="columns"'),
         ("[1 0; 0 1]", {"convention": "row"}, "did you mean 'rows'"),
         ("[1 0; 0 1]", {"states": ["a", "a"]}, "'a' is used twice"),

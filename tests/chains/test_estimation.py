@@ -95,7 +95,9 @@ def test_bad_tables(matrix, convention, message):
         em.Counts(matrix, convention=convention)
 
 
-@pytest.mark.parametrize(("claim", "status"), [("false", "undecided"), ("true", "fails"), ("'undetermined'", "holds")])
+@pytest.mark.parametrize(
+    ("claim", "status"), [("false", "undecided"), ("true", "fails"), ("'undetermined'", "undecided")]
+)
 def test_a_claim_fails_only_if_some_missing_row_would_make_it_false(judged, claim, status):
     model = "kind = 'counts'\nconvention = 'rows'\nmatrix = '[0 1 1 0; 0 1 0 0; 0 0 0 0; 0 0 0 1]'"
     assert judged(model, f"ask = 'is_irreducible'\nanswer = {claim}")["status"] == status

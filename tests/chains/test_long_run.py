@@ -32,8 +32,8 @@ def test_limits_agree_with_high_powers(matrix, data):
 def test_a_periodic_class_can_be_entered_evenly():
     chain = em.Chain("[0 p 1-p; 0 0 1; 0 1 0]")
     assert chain.substitute(p="1/2").limiting_distribution(0) == [0, 0.5, 0.5]
-    with pytest.raises(em.Undefined, match="a limit at p = 1/2"):
-        chain.limiting_distribution(0)
+    limit = chain.limiting_distribution(0)[1]
+    assert [str(limit.subs("p", value)) for value in ("1/2", "1/3")] == ["1/2", "nan"]
     with pytest.raises(em.InvalidInput, match="give `start`"):
         chain.limiting_distribution()
 

@@ -60,4 +60,4 @@ def test_a_formula_with_no_real_value_is_never_right(judged):
         em.Chain("[1-p p; 1/2 1/2]").is_stationary(["log(p-1)", 42])
     model, question = "matrix = '[1-p p; 1/2 1/2]'", "ask = 'P(X1 = 1 | X0 = 0)'\nanswer = "
     assert judged(model, question + "'log(1-sqrt(2))'")["status"] == "fails"
-    assert judged(model, question + "'sqrt(p-1/2)^2 + 1/2'")["exceptions"] == ["p < 1/2"]
+    assert judged(model, question + "'sqrt(p-1/2)^2 + 1/2'")["status"] == "fails"

@@ -29,7 +29,7 @@ from tests.grading.problems import BIKES, RUIN, WEATHER, problem
         (RUIN, "hitting_time; targets = [0]", numpy.array([0, *[numpy.inf] * 3]), "correct"),
         (RUIN, "absorption_time", "(0, 12/7, 15/7, 0)", "correct"),
         (RUIN, "absorption_time", "(0, 15/7, 12/7, 0)", "wrong"),
-        (RUIN, "absorption_time", "(1, 12/7, 15/7, 0)", "wrong"),
+        (RUIN, "absorption_time", "(1, 12/7, 15/7, 0)", "ambiguous"),
         (RUIN, "recurrent_classes", "0 and 3", "ambiguous"),
         (RUIN, "absorbing_states", "The absorbing states are 0 and 3", "correct"),
         (RUIN, "absorbing_states", "The transient states are 0 and 3", "ambiguous"),

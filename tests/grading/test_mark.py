@@ -300,7 +300,7 @@ def test_the_manual_lists_every_tag_and_shows_a_usable_file():
     assert em.mark(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1], "long-run", "(3, 2)").points == 2
 
 
-@pytest.mark.parametrize(("answer", "outcome"), [("no", "undecided"), ("yes", "wrong"), ("undetermined", "correct")])
+@pytest.mark.parametrize(("answer", "outcome"), [("no", "undecided"), ("yes", "wrong"), ("undetermined", "undecided")])
 def test_an_answer_is_wrong_only_if_some_missing_row_would_make_it_so(answer, outcome):
     model = "kind = 'counts'\nconvention = 'rows'\nmatrix = '[0 1 1 0; 0 1 0 0; 0 0 0 0; 0 0 0 1]'"
     assert em.mark(f"[model]\n{model}\n[[question]]\nask = 'is_irreducible'", 1, answer).outcome == outcome

@@ -99,7 +99,7 @@ def test_exact_derivatives_agree_with_sympy_on_the_path_sum(initial):
     [
         "[cos(t)^2 sin(t)^2; 1/(1+exp(u)) 1/(1+exp(-u))]",
         em.Mixture("[u 1-u; 1/2 1/2]", [em.Poisson(["t", 2]), em.Gaussian([0, "u"], ["t", 1])]),
-        em.Density("exp(-abs(y)*t)*t/2 * sqrt(u) * log(2 + u)"),
+        em.Density("exp(-abs(y)*t)*t/2 * sqrt(u) * log(2 + u)", normalized=False),
     ],
 )
 def test_hessians_agree_with_differences_of_precise_values(emissions):

@@ -119,7 +119,7 @@ def test_symbols_need_values():
 
 def test_a_negative_density_is_an_error():
     with pytest.raises(em.InvalidInput, match="negative at the observation -1"):
-        em.HMM(CHAIN, em.Density("y * exp(-y)"), [1, 0]).log_likelihood([1, -1])
+        em.HMM(CHAIN, em.Density("y * exp(-y)", normalized=False), [1, 0]).log_likelihood([1, -1])
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_densities_at_their_edges():
     assert hmm("(10*y-1)*20/81", support=[".1", 1]).likelihood([0.1]) == 0
     assert hmm("1", support=[0, 1]).log_likelihood([0.5, 0.5]) == 0
     with pytest.raises(em.InvalidInput, match="undefined at the observation 0"):
-        hmm("1/y").likelihood([0])
+        hmm("1/y", normalized=False).likelihood([0])
 
 
 def test_ties_between_repeated_counts_are_exact():

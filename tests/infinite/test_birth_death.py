@@ -15,8 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactmarkov as em
+from exactmarkov.calculus.enclosed_sums import enclosed_sum
 from exactmarkov.domains.arithmetic import balls
-from exactmarkov.infinite.enclosed_sums import enclosed_sum
 from tests.strategies import inside_unit_interval
 
 Walk = em.BirthDeathChain
@@ -45,8 +45,8 @@ def test_the_walk_with_a_symbol():
     verdict = Walk("p").is_null_recurrent()
     assert (verdict.status, verdict.extent, verdict.witness["holds_at"]) == ("fails", "partly", {"p": HALF})
     assert Walk("p", parameters="0 < p <= 1/2").is_recurrent()
-    with pytest.raises(em.Undefined, match="at p = "):
-        Walk("p").stationary_distribution(0)
+    at_zero = Walk("p").stationary_distribution(0)
+    assert [at_zero.subs("p", value) for value in ("1/3", "1/2", "2/3")] == [HALF, sympy.nan, sympy.nan]
     forced = Walk({0: 1, "n": "p"}, parameters="0 < p < 1/2")
     law = forced.stationary_distribution()
     assert sympy.cancel(law.subs(n, 0) - (1 - 2 * p) / (2 - 2 * p)) == 0
@@ -161,7 +161,7 @@ def test_a_law_has_only_the_symbols_of_its_chain():
     with pytest.raises(em.InvalidInput, match="unknown symbol 'k'"):
         Walk("1/3").is_stationary("1/2^(k + 1)")
     verdict = Walk("p", parameters="0 < p < 1/2").is_stationary("(3p - 1)*(1 - 2p)*p^n/((3p - 1)*(1 - p)^(n + 1))")
-    assert (verdict.status, verdict.exceptions) == ("holds", ("p = 1/3",))
+    assert (verdict.status, verdict.extent, verdict.witness["at"]) == ("fails", "partly", {"p": Fraction(1, 3)})
 
 
 def test_rates_that_grow_geometrically():
@@ -253,7 +253,7 @@ def test_problem_files(judged):
     assert (
         judged(model, "ask = 'stationary_distribution'\nat = 'p=1/2'\nanswer = 'does not exist'")["status"] == "holds"
     )
-    assert judged(model, "ask = 'classification'\nat = 'p=1/2'")["value"]["classification"] == "null recurrent"
+    assert judged(model, "ask = 'classification'\nat = 'p=1/2'")["value"] == "null recurrent"
 
 
 def test_the_other_commands(run):

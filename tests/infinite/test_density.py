@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactmarkov as em
-from exactmarkov.infinite import computer_algebra
+from exactmarkov.calculus import computer_algebra
 
 Kernel = em.DensityKernel
 AR1 = "exp(-(y - rho*x - c)^2/(2*s^2))/(s*sqrt(2*pi))"
@@ -26,7 +26,7 @@ def test_the_gaussian_ar1_kernel_with_symbols():
         assert (verdict.status, verdict.evidence, verdict.exceptions) == ("holds", "exact", ())
     assert kernel.is_stationary(normal("c", "s^2")).status == "fails"
     assert kernel.is_invariant(1).status == "fails"  # The integral has no one form, as it diverges at rho = 0.
-    assert Kernel(AR1).is_stationary(law).exceptions  # Where |rho| ≥ 1 the claimed law is undefined.
+    assert Kernel(AR1).is_stationary(law).extent == "partly"  # Where |rho| ≥ 1 the claimed law is undefined.
 
 
 @settings(max_examples=25)

@@ -240,7 +240,7 @@ def test_the_javascript_example(short_cases):
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
 def test_the_r_example(suite):
-    if subprocess.run(["Rscript", "-e", "find.package(c('markovchain', 'jsonlite'))"], capture_output=True).returncode:
+    if subprocess.run(["Rscript", "-e", "library(markovchain); library(jsonlite)"], capture_output=True).returncode:
         pytest.skip("needs markovchain and jsonlite")
     easy = [case for case in suite if case.family in ("dense", "absorbing", "observed_path") and case.size <= 4]
     report = oracles.run(easy, ["Rscript", EXAMPLES / "markovchain.R"], tier="basic")

@@ -20,7 +20,7 @@ WIN = "ask = 'hitting_probability'\ntargets = [3]\nstart = 1"
             WEATHER,
             "ask = 'stationary_distribution'",
             ["'(.6, .4)'", "'[3/5; 2/5]'", "['?', 0.4]", "{ rain = 0.4 }", "[[0.6], [0.4]]"],
-            ["[0.4, 0.6]", "[3, 2]", "[0.6]", "[0.6, 0.4, 0]", "0.6", "{ rain = 0.6 }"],
+            ["[0.4, 0.6]", "[3, 2]", "[0.6]", "[0.6, 0.3, 0.1]", "0.6", "{ rain = 0.6 }"],
         ),
         (WEATHER, "ask = 'transition_matrix'", ["'[.8 .2; ? ?]'", "{ sun = { rain = 0.2 } }"], ["'[.8 .3; .2 .7]'"]),
         (SPLIT, "ask = 'hitting_time'\ntargets = [1]", ["[inf, 0, '∞']"], ["[2, 0, inf]", "[inf, inf, inf]"]),

@@ -109,8 +109,8 @@ def test_symbols():
     assert boltzmann.matrix[0, 1] == sympy.exp(-2 * beta)
     assert boltzmann.converges_to()
     assert FLIP.lazy("h").matrix[0, 0] == h
-    with pytest.raises(em.Undefined, match=r"always accepted at a = .*add the parameter condition"):
-        FLIP.metropolis_hastings([1, "a"])
+    accepted = FLIP.metropolis_hastings([1, "a"]).transition_probability(1, 0, 1)
+    assert [accepted.subs("a", value) for value in ("1/3", 1, 2)] == [sympy.Rational(1, 3), 1, 1]
     with pytest.raises(em.InvalidInput, match="not allowed"):  # The kernel was built for a > 0.
         FLIP.lazy().metropolis_hastings(["a", "1 + a"]).substitute(a=-2)
     shared = samplers.compose(em.Chain("[1-p p; p 1-p]"), em.Chain("[1-p p; 0 1]", parameters="0 < p < 1/2"))

@@ -42,6 +42,10 @@ class Emissions(ABC):
         """The parameters that must be distributions, with their names."""
         yield from ()
 
+    def require_total(self) -> None:
+        """Refuse a law whose total is not 1, if its parameters do not ensure that."""
+        return
+
     def leaves(self) -> Iterator[Emissions]:
         # The families that this one mixes, or else itself.
         yield self

@@ -11,7 +11,7 @@ from typing import Any, Self
 from flint import arb, fmpq
 
 from exactmarkov.domains.arithmetic import Analytic, Number, Numbers
-from exactmarkov.domains.functions import RationalFunction, Scalar, substitute, symbol
+from exactmarkov.domains.functions import RationalFunction, Scalar, substitute, symbol, symbols_in
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, located, quoted
 from exactmarkov.hmm.emissions.base import (
@@ -126,16 +126,18 @@ class Mixture(Continuous):
 
 @dataclass(frozen=True)
 class Density(Continuous):
-    """Any density or mass function, as a formula in `variable`. That it integrates to 1 is not checked.
+    """Any density or mass function, as a formula in `variable`.
 
     Give a formula for each state, or one formula and `values` such as {"rate": [1, 2]} for the symbols that differ.
     It is zero outside `support`, a closed interval whose ends may be -inf and inf.
+    Its integral there, or its sum over the whole numbers, must be 1, unless `normalized` is false.
     """
 
     formula: Any
     values: Any = None
     variable: Any = "y"
     support: Any = None
+    normalized: bool = True
 
     def read(self, reader: Reader, size: int) -> Self:
         given = items_of(self.formula) if is_list(self.formula) else [self.formula] * size
@@ -163,12 +165,28 @@ class Density(Continuous):
             raise InvalidInput("support: its ends must be rational numbers, -inf or inf")
         return replace(self, formula=formulas, values=None, support=tuple(limits))
 
+    def require_total(self) -> None:
+        _ = self._is_for_counts
+
+    @cached_property
+    def _is_for_counts(self) -> bool:
+        from exactmarkov.hmm.emissions.totals import is_mass_function
+
+        found = []
+        for number, formula in enumerate(self.formula if self.normalized else (), 1):
+            if symbols_in([formula]) <= {OBSERVATION}:
+                with located(f"emissions: density {number}"):
+                    found.append(is_mass_function(formula, *self.support))
+        return any(found)
+
     @cached_property
     def _ends_by_double(self) -> dict[fmpq, fmpq]:
         return {fmpq(*float(end).as_integer_ratio()): end for end in self.support if end and abs(end) < 10**300}
 
     def in_support(self, observation: fmpq) -> fmpq | None:
         # None if it is outside. A program in doubles has an end only as its nearest double, so that is the end.
+        if observation.denominator != 1 and self._is_for_counts:
+            raise InvalidInput(f"the observation {observation} is not a whole number, as the mass function needs")
         (low, high), y = self.support, self._ends_by_double.get(observation, observation)
         return y if (low is None or y >= low) and (high is None or y <= high) else None
 

@@ -11,7 +11,7 @@ from exactmarkov.errors import InvalidInput, listed
 from exactmarkov.hmm.floats.compiling import Floats, Indices, kernel
 from exactmarkov.hmm.floats.observations import CHUNK_ENTRIES, Family, Refused, Run
 from exactmarkov.hmm.floats.weights import Weights, checked, widened
-from exactmarkov.hmm.observation_files import symbol_position
+from exactmarkov.hmm.observations import symbol_position
 from exactmarkov.states import States
 
 _INTEGER = re.compile(r"-?[0-9]{1,18}")

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from exactmarkov.errors import InvalidInput, quoted
 from exactmarkov.hmm.floats.compiling import Floats, Indices
-from exactmarkov.hmm.observation_files import observations_in
+from exactmarkov.hmm.observations import saved_sequences
+from exactmarkov.reading.observed import is_frame
 from exactmarkov.states import States
 
 Run: TypeAlias = list[Any] | tuple[Any, ...] | NDArray[Any]  # Consecutive observations, not yet checked.
@@ -78,8 +79,9 @@ def as_run(observations: Observations, family: Family) -> Run:
             type(item) in (list, np.ndarray) and _is_nested(item) and len(item) == 1 for item in observations
         )
         return [item[0] for item in observations] if is_column else observations
-    if isinstance(observations, PathLike):
-        return as_run(observations_in(observations, family.alphabet, are_vectors=bool(family.shape)), family)
+    if isinstance(observations, PathLike) or is_frame(observations):
+        sequences = saved_sequences(observations, family.alphabet, family.shape[0] if family.shape else None)
+        return [*sequences, []] if sequences[1:] else as_run(sequences[0], family)
     if not _is_nested(observations):
         raise InvalidInput(f"observations must be a list, an array, a string or a Path, not {quoted(observations)}")
     if np.ma.is_masked(observations):

@@ -53,7 +53,7 @@ def _ergodicity(truth: HiddenModel | None) -> Verdict:
     if truth is None:
         return undecided("it concerns the source of the data; for simulated data, give `truth`")
     flaws = [*structure.uniqueness_flaws(truth.chain), *structure.aperiodicity_flaws(truth.chain)]
-    return decide([(truth.chain.region, flaws)], "The true chain has one recurrent class, of period 1.")
+    return decide(truth.chain.region, flaws, "The true chain has one recurrent class, of period 1.")
 
 
 def _mixing(chain: Model) -> Verdict:

@@ -6,14 +6,8 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactmarkov.domains.conditions import Condition, undefined_when
-from exactmarkov.domains.elementary import call, derivative, without_squares
-from exactmarkov.domains.functions import ONE, ZERO, Scalar, atoms_in, denominator_of, substitute, symbol, symbols_in
-from exactmarkov.domains.region import Region
-from exactmarkov.domains.scalars import to_sympy, to_text
-from exactmarkov.errors import InvalidInput
-from exactmarkov.infinite.algebra import Term, coefficients, numerator_of, terms, vanishes
-from exactmarkov.infinite.computer_algebra import (
+from exactmarkov.calculus.algebra import Term, coefficients, numerator_of, terms, vanishes
+from exactmarkov.calculus.computer_algebra import (
     Unproved,
     avoiding,
     real_symbols,
@@ -21,8 +15,14 @@ from exactmarkov.infinite.computer_algebra import (
     suggestion,
     within_budget,
 )
-from exactmarkov.infinite.integrals import Integral
-from exactmarkov.infinite.points import sample_points
+from exactmarkov.calculus.integrals import Integral
+from exactmarkov.calculus.points import sample_points
+from exactmarkov.domains.conditions import Condition, undefined_when
+from exactmarkov.domains.elementary import call, derivative, without_squares
+from exactmarkov.domains.functions import ONE, ZERO, Scalar, atoms_in, denominator_of, substitute, symbol, symbols_in
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import to_sympy, to_text
+from exactmarkov.errors import InvalidInput
 
 _ODD = ("atan", "asin", "erf")  # Functions that no formula has, but an antiderivative may.
 

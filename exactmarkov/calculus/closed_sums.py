@@ -7,14 +7,8 @@ from typing import Any
 
 from flint import fmpq
 
-from exactmarkov.domains.conditions import Condition, undefined_when
-from exactmarkov.domains.elementary import call, derivative
-from exactmarkov.domains.functions import ONE, ZERO, Scalar, atoms_in, denominator_of, substitute, symbol, symbols_in
-from exactmarkov.domains.region import Region
-from exactmarkov.domains.scalars import to_sympy
-from exactmarkov.errors import InvalidInput
-from exactmarkov.infinite.algebra import coefficients, numerator_of, vanishes
-from exactmarkov.infinite.computer_algebra import (
+from exactmarkov.calculus.algebra import coefficients, numerator_of, vanishes
+from exactmarkov.calculus.computer_algebra import (
     Unproved,
     avoiding,
     real_symbols,
@@ -23,7 +17,13 @@ from exactmarkov.infinite.computer_algebra import (
     unused_name,
     within_budget,
 )
-from exactmarkov.infinite.points import whole_point
+from exactmarkov.calculus.points import whole_point
+from exactmarkov.domains.conditions import Condition, undefined_when
+from exactmarkov.domains.elementary import call, derivative
+from exactmarkov.domains.functions import ONE, ZERO, Scalar, atoms_in, denominator_of, substitute, symbol, symbols_in
+from exactmarkov.domains.region import Region
+from exactmarkov.domains.scalars import to_sympy
+from exactmarkov.errors import InvalidInput
 
 _MOST_POLES = 200
 

@@ -13,6 +13,10 @@ from typing import Any
 from flint import arb, fmpq
 
 from exactmarkov import limits
+from exactmarkov.calculus.algebra import coefficients, numerator_of
+from exactmarkov.calculus.closed_sums import Hypergeometric
+from exactmarkov.calculus.computer_algebra import within_budget
+from exactmarkov.calculus.enclosed_sums import enclosed_sum
 from exactmarkov.domains.arithmetic import balls
 from exactmarkov.domains.conditions import Condition
 from exactmarkov.domains.functions import (
@@ -32,10 +36,6 @@ from exactmarkov.domains.region import Region
 from exactmarkov.domains.scalars import brief, to_sympy
 from exactmarkov.domains.univariate import as_polynomials
 from exactmarkov.errors import Undecided
-from exactmarkov.infinite.algebra import coefficients, numerator_of
-from exactmarkov.infinite.closed_sums import Hypergeometric
-from exactmarkov.infinite.computer_algebra import within_budget
-from exactmarkov.infinite.enclosed_sums import enclosed_sum
 
 _LATE, _NEARLY_1 = 1000, fmpq(999, 1000)  # For the ratio test: from which index, and under which bound.
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from flint import acb, arb, fmpq
 
+from exactmarkov.calculus.algebra import Term, coefficients, terms
 from exactmarkov.domains.arithmetic import ComplexBalls, balls
 from exactmarkov.domains.conditions import Condition, Point
 from exactmarkov.domains.elementary import call, derivative
-from exactmarkov.domains.functions import ZERO, Scalar, atoms_in, substitute, symbol, symbols_in
+from exactmarkov.domains.functions import ZERO, Scalar, atoms_in, replaced, substitute, symbol, symbols_in
 from exactmarkov.domains.region import Region
-from exactmarkov.infinite.algebra import Term, coefficients, replaced, terms
 
 _BITS = 80
 _MOST_EVALUATIONS = 3000
@@ -40,6 +40,10 @@ class Integral:
     def inside(self) -> list[Condition]:
         x = symbol(self.variable)
         return [Condition(sign * (x - end), ">") for end, sign in ((self.low, 1), (self.high, -1)) if end is not None]
+
+    def on(self, region: Region) -> "Integral":
+        low, high = (None if end is None else region.reduce(end) for end in (self.low, self.high))
+        return Integral(region.reduce(self.integrand), self.variable, low, high)
 
     def exactly(self, region: Region) -> Iterator[tuple[Region, Scalar]]:
         """Parts that make up the region, apart from their exclusions, each with the integral's value there."""
@@ -114,10 +118,8 @@ class Integral:
             return _gaussian(factor, exponent), region
         antiderivative: Scalar = ZERO
         if degree:
-            region, part = (
-                region.excluding_zeros([leading], "the integral has another form"),
-                term.coefficient / leading,
-            )
+            region = region.excluding_zeros([leading], "the integral has another form")
+            part = term.coefficient / leading
             while part:
                 antiderivative, part = antiderivative + part, -derivative(part, name) / leading
         else:

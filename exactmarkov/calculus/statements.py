@@ -3,21 +3,22 @@
 The formulas are continuous where they are defined. So one that fails at a point fails on a set of positive measure.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
+from exactmarkov.calculus.algebra import coefficients, is_never_negative, terms, vanishes
+from exactmarkov.calculus.antiderivatives import integrated
+from exactmarkov.calculus.integrals import Diverges, Integral, NotElementary
+from exactmarkov.calculus.points import sample_points, sign_at
 from exactmarkov.domains.conditions import Condition, Point, describe, rational_part
 from exactmarkov.domains.enclosures import Enclosure
 from exactmarkov.domains.functions import Scalar, atoms_in, substitute, symbols_in
 from exactmarkov.domains.region import Exclusion, Region
 from exactmarkov.domains.scalars import Special, brief
-from exactmarkov.errors import Undecided
-from exactmarkov.infinite.algebra import is_never_negative, terms, vanishes
-from exactmarkov.infinite.antiderivatives import integrated
-from exactmarkov.infinite.integrals import Diverges, Integral, NotElementary
-from exactmarkov.infinite.points import sample_points, sign_at
-from exactmarkov.verdict import Verdict, all_of, holds, undecided
+from exactmarkov.errors import NoValue, Undecided
+from exactmarkov.parts import by_parts, joined
+from exactmarkov.verdict import Verdict, holds, undecided
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,12 @@ class Scope:
 
     region: Region
     variables: tuple[str, ...] = ()
+    is_for_every_state: bool = False  # Otherwise an integral need only be right at almost every state.
 
     def is_never_negative(self, value: Scalar, name: str) -> Verdict:
         def check() -> Verdict:
             if is_never_negative(value, self.region) or (point := self._witness(value, "<")) is None:
-                return holds(f"{name} is never negative.", self._exclusions)
+                return holds(f"{name} is never negative.")
             there = _at(value, point)
             return self._failure(f"{name} is {brief(there)}, which is negative.", point, value=there)
 
@@ -39,25 +41,67 @@ class Scope:
     def are_equal(self, left: Scalar, right: Scalar, names: tuple[str, str]) -> Verdict:
         def check() -> Verdict:
             if (point := self._witness(left - right, "!=")) is None:
-                return holds(f"{' = '.join(filter(None, names))}.", self._exclusions)
+                return holds(f"{' = '.join(filter(None, names))}.")
             return self._inequality(_at(left, point), _at(right, point), names, point)
 
         return _or_undecided(check)
 
     def has_integral(self, integral: Integral, expected: Scalar, names: tuple[str, str]) -> Verdict:
-        def check() -> Verdict:
-            try:
-                cases = list(integral.exactly(self.region))
-            except Diverges as error:
-                point = {name: value for name, value in error.point.items() if name != integral.variable}
-                return self._failure(f"{names[0]} diverges.", point, left=Special.INFINITE)
-            except NotElementary:
-                return self._has_other_integral(integral, expected, names)
-            verdicts = [replace(self, region=part).are_equal(value, expected, names) for part, value in cases]
-            worst = min(verdicts, key=lambda verdict: ("fails", "undecided", "holds").index(verdict.status))
-            return replace(worst, exclusions=_all_exclusions(verdicts))
+        """Where a closed form for the integral breaks down, it is worked out again."""
 
-        return _or_undecided(check)
+        def check(scope: Scope) -> Verdict:
+            try:
+                there, wanted = integral.on(scope.region), scope.region.reduce(expected)
+            except ZeroDivisionError:
+                raise NoValue(f"{names[0]} is undefined") from None
+            verdict = scope._has_integral(there, wanted, names)
+            return replace(verdict, region=replace(scope.region, exclusions=verdict.region.exclusions))
+
+        inside = replace(self, region=self.region.closed_off())
+        verdict = _or_undecided(lambda: joined(by_parts(inside, check, is_formula=False)))
+        return replace(verdict, region=Region(sympy_symbols=self.region.sympy_symbols))
+
+    @property
+    def _region(self) -> Region:
+        return self.region
+
+    _generic_region = _region
+
+    def _on(self, region: Region) -> Self:
+        return replace(self, region=region)
+
+    def _has_integral(self, integral: Integral, expected: Scalar, names: tuple[str, str]) -> Verdict:
+        """The verdict's region has the exceptions of the closed forms that were used."""
+        try:
+            cases = list(integral.exactly(self.region))
+        except Diverges as error:
+            point = {name: value for name, value in error.point.items() if name != integral.variable}
+            return self._failure(f"{names[0]} diverges.", point, left=Special.INFINITE)
+        except NotElementary:
+            return self._has_other_integral(integral, expected, names)
+        return self._has_values(cases, expected, names)
+
+    def _has_values(self, cases: list[tuple[Region, Scalar]], expected: Scalar, names: tuple[str, str]) -> Verdict:
+        verdicts = [replace(self, region=part).are_equal(value, expected, names) for part, value in cases]
+        worst = min(verdicts, key=lambda verdict: ("fails", "undecided", "holds").index(verdict.status))
+        exclusions = dict.fromkeys(each for part, _ in cases for each in self._that_matter(part))
+        return replace(worst, region=Region(exclusions=tuple(exclusions)))
+
+    def _that_matter(self, region: Region) -> Iterator[Exclusion]:
+        """A curve of states is a null set. It matters only at the parameter values for which it is all states."""
+        for exclusion in region.exclusions:
+            where = exclusion.where
+            states = sorted(where.symbols.intersection(self.variables))
+            if (
+                self.is_for_every_state
+                or not states
+                or not self.region.is_thin(where)
+                or len(states) > 1
+                or (factors := coefficients(where.value, states[0])) is None
+            ):
+                yield exclusion
+            elif self.region.may_allow(*(Condition(each, "=") for each in factors)):
+                yield exclusion._replace(where=Condition(factors[-1], "="))
 
     def _has_other_integral(self, integral: Integral, expected: Scalar, names: tuple[str, str]) -> Verdict:
         free = symbols_in([integral.integrand, expected]) - {integral.variable}
@@ -68,7 +112,7 @@ class Scope:
                 verdict = self._inequality(Enclosure.between(ball, ball), _at(expected, point), names, point)
                 return replace(verdict, evidence="enclosure")
         value, region = integrated(integral, self.region)
-        return replace(self, region=region).are_equal(value, expected, names)
+        return self._has_values([(region, value)], expected, names)
 
     def _witness(self, value: Scalar, relation: str) -> Point | None:
         """A point at which the value has that relation to 0; None if it is proved that there is none."""
@@ -94,30 +138,8 @@ class Scope:
             "unknown" if has_parameters else "nowhere",
             "enclosure" if atoms_in(facts.values()) else "exact",
             facts | ({"at": point} if point else {}),
-            self._exclusions,
-            sympy_symbols=self.region.sympy_symbols,
+            Region(sympy_symbols=self.region.sympy_symbols),
         )
-
-    @property
-    def _exclusions(self) -> tuple[Exclusion, ...]:
-        """Those of the parameters alone. A curve of states is a null set, but any other set of them is not."""
-        for where, _ in self.region.exclusions:
-            is_curve = where.relation == "=" and not any(
-                atom.function in ("abs", "sqrt") and symbols_in([atom.argument]).intersection(self.variables)
-                for atom in atoms_in([where.value]).values()
-            )
-            if not is_curve and not where.symbols.isdisjoint(self.variables):
-                raise Undecided(f"the integral's closed form does not cover {where}")
-        return tuple(each for each in self.region.exclusions if each.where.symbols.isdisjoint(self.variables))
-
-
-def every_one_of(parts: Mapping[str, Verdict], success: str) -> Verdict:
-    """`all_of`, keeping the parameter values that any part leaves out."""
-    return replace(all_of(parts, success), exclusions=_all_exclusions(parts.values()))
-
-
-def _all_exclusions(verdicts: Iterable[Verdict]) -> tuple[Exclusion, ...]:
-    return tuple(dict.fromkeys(each for verdict in verdicts for each in verdict.exclusions))
 
 
 def _at(value: Scalar, point: Point) -> Scalar:

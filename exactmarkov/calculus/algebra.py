@@ -16,7 +16,7 @@ from exactmarkov.domains.functions import (
     as_scalar,
     atoms_in,
     denominator_of,
-    substitute,
+    replaced,
     symbol,
     symbols_in,
 )
@@ -79,11 +79,6 @@ def vanishes(value: Scalar, region: Region) -> bool:
 def is_never_negative(value: Scalar, region: Region) -> bool:
     """True only if that is proved term by term."""
     return not any(region.may_allow(Condition(coefficient, "<")) for coefficient, _ in terms(value))
-
-
-def replaced(value: Scalar, atom: str, by: Scalar) -> Scalar:
-    """The value with an atom replaced, inside other atoms too."""
-    return substitute(value, {name: symbol(name) for name in symbols_in([value])} | {atom: by})
 
 
 def _in_simple_angles(value: Scalar) -> Scalar:

@@ -1,0 +1,1 @@
+"""Integrals and infinite sums of formulas, each with a proof."""

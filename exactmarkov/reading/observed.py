@@ -1,0 +1,409 @@
+"""Observed sequences in a file or a data frame: along lines, down a column, or in long format with ids and times.
+
+What is recognised is noted, and a table with two readings is refused with the keys that settle it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, pairwise
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+from unicodedata import normalize
+
+from exactmarkov.errors import Ambiguous, InvalidInput, listed, located, quoted, unknown
+from exactmarkov.notes import note
+from exactmarkov.reading.dates import is_date
+from exactmarkov.reading.delimited import delimited_rows
+from exactmarkov.reading.files import is_workbook, read_array, read_sheets, read_text
+from exactmarkov.reading.labels import ARROW, is_missing, sequence_in
+from exactmarkov.reading.margins import is_counter
+from exactmarkov.reading.numbers import read_plain
+from exactmarkov.reading.numerals import with_decimal_point, with_decimal_points
+from exactmarkov.reading.splitting import Rows
+from exactmarkov.reading.titles import is_word, number_in
+from exactmarkov.states import States
+
+Column: TypeAlias = str | int | None  # A heading, or a number counted from 1.
+
+_HEADINGS = {
+    "index": r"|#|index|idx|no|nr|row|rownames|unnamed 0",
+    "by": r"(?:\w+ ?)?id|subject|patient|person|individual|user|customer|participant|session|case|unit|name|run|seq",
+    "time": r"t|time(?: ?(?:stamp|step|point))?|date(?:time)?|hour|day|week|month|quarter|year|step|visit|wave|period",
+    "column": r"states?|status|observations?|obs|symbols?|values?|data|labels?|sequence|path",
+}
+_IN_TURN = "mon tue wed thu fri sat sun mon|jan feb mar apr may jun jul aug sep oct nov dec|from to|before after"
+_MOST_TITLES = 6
+_KEYS = "{ file = '…', column = 'state', by = 'id', time = 'day' }"
+
+
+@dataclass(frozen=True)
+class DataFile(PathLike[str]):
+    """A file of observations, with the columns that hold the values, each sequence's id, and the times."""
+
+    path: Path
+    column: Column | list[str] = None
+    by: Column = None
+    time: Column = None
+    encoding: str | None = None
+
+    def __fspath__(self) -> str:
+        return fspath(self.path)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+
+class Values(NamedTuple):
+    """What the cells are meant to be."""
+
+    labels: States  # Those that are known beforehand, if any.
+    are_numbers: bool = False
+    dimension: int | None = None  # Of a vector.
+
+    def has(self, cell: str) -> bool:
+        return self.labels.find(cell) is not None or (self.are_numbers and number_in(cell) is not None)
+
+
+def is_frame(given: object) -> bool:
+    return hasattr(given, "columns") and hasattr(given, "iloc")
+
+
+def read_observed(
+    source: Any, values: Values, column: Column | list[str] = None, by: Column = None, time: Column = None
+) -> list[list[Any]]:
+    """The sequences in a file or a frame. A missing value is None."""
+    if is_frame(source):
+        return _Table(_frame_rows(source), values, "The frame", has_header=True).sequences(column, by, time)
+    file = source if isinstance(source, DataFile) else DataFile(Path(source), column, by, time)
+    with located(str(file)):
+        if file.path.suffix.lower() == ".npy":
+            array = read_array(file.path)
+            is_one = array.ndim < 2 or (array.ndim == 2 and (values.dimension is not None or array.shape[1] == 1))
+            return [array if values.dimension else array.reshape(-1)] if is_one else list(array)
+        rows, are_lines = _file_rows(file, values)
+        return _Table(rows, values, file.path.name, are_lines=are_lines).sequences(file.column, file.by, file.time)
+
+
+def _frame_rows(frame: Any) -> Rows:
+    def text(cell: Any, is_absent: bool) -> str:
+        return "?" if is_absent else str(cell)
+
+    if any(frame.index.names) or frame.index.dtype.kind == "M":
+        frame = frame.reset_index()
+    cells = zip(frame.astype(object).to_numpy().tolist(), frame.isna().to_numpy().tolist(), strict=True)
+    return [list(map(str, frame.columns)), *(list(map(text, *pair)) for pair in cells)]
+
+
+def _file_rows(file: DataFile, values: Values) -> tuple[Rows, bool]:
+    """The cells, and whether they are words along lines and not the cells of a table."""
+    if is_workbook(file.path):
+        sheets = read_sheets(file.path)
+        if len(sheets) > 1:
+            raise InvalidInput(f"the sheets {listed(sheets)} all hold data; keep one, or hide the others")
+        rows, is_table = [list(map(str, row)) for rows in sheets.values() for row in rows], True
+    else:
+        lines = [line for line in read_text(file.path, file.encoding).split("\n") if not re.match(r"\s*(# |```)", line)]
+        text, is_table = "\n".join(lines), file.path.suffix.lower() in (".csv", ".tsv")
+        if values.are_numbers and _has_decimal_commas(lines, values):
+            text = with_decimal_points(text) or text
+        is_notation = not is_table and bool(re.search(rf"{ARROW}|^\s*[\[(]", text))
+        rows = [[line.strip()] for line in text.split("\n")] if is_notation else delimited_rows(text)
+    if any(any(row[1:]) for row in rows):
+        return rows, False
+    cells = [row[0] if row else "" for row in rows]
+    if file.column is None and _are_lines(cells, values, is_table):
+        return [[str(word) for word in sequence_in(cell, values.labels)] if cell else [] for cell in cells], True
+    return [[cell] for cell in cells], False
+
+
+def _has_decimal_commas(lines: list[str], values: Values) -> bool:
+    """As in `0,5 1,5`, or in `0,5` under a single heading."""
+    lines = [line.strip() for line in lines[:200] if line.strip()]
+    if not lines or any(re.search("[;\t]", line) for line in lines):
+        return False
+    is_spaced = any(re.search(r"[0-9],[0-9]+ +-?[0-9]|[0-9] +-?[0-9]+,[0-9]", line) for line in lines)
+    return is_spaced or (values.dimension is None and is_word(lines[0]) and "," not in lines[0])
+
+
+def _are_lines(cells: list[str], values: Values, is_table: bool) -> bool:
+    """Whether the cells of a single column are whole sequences. In a table, a cell is usually one label."""
+    filled = [cell for cell in cells if cell]
+    spaced = [cell for cell in filled if re.search(rf"\s|{ARROW}", cell) and not values.has(cell)]
+    if not spaced or (spaced == filled[:1] and len(filled) > 2 and not re.search(ARROW, spaced[0])):
+        return False
+    if len(values.labels) or values.are_numbers or any(re.search(ARROW, cell) for cell in spaced):
+        return any(all(values.has(word) for word in cell.split()) or re.search(ARROW, cell) for cell in spaced)
+    repeats = any(len(set(words := cell.split())) < len(words) for cell in spaced)
+    if repeats or (not is_table and len(spaced) == len(filled)):
+        return True
+    if is_table and len(set(filled)) < len(filled):
+        return False
+    raise Ambiguous(f"{quoted(spaced[0])} may be one label, or a whole sequence; give `states`")
+
+
+class _Table:
+    def __init__(
+        self, rows: Rows, values: Values, name: str, *, has_header: bool = False, are_lines: bool = False
+    ) -> None:
+        if not all(cell.isascii() for row in rows for cell in row):
+            rows = [[normalize("NFC", cell) for cell in row] for row in rows]
+        filled = [number for number, row in enumerate(rows) if any(row)]
+        if not filled:
+            raise InvalidInput("it holds no observations")
+        rows, width = rows[filled[0] : filled[-1] + 1], max(map(len, rows))
+        if not are_lines and not any(row[0] for row in rows if row):  # The table starts further to the right.
+            margin = next(j for j in range(width) if any(row[j : j + 1] != [] and row[j] for row in rows))
+            rows = [row[margin:] for row in rows]
+        self._rows, self._values, self._name = rows, values, name
+        self._has_header, self._are_lines = has_header, are_lines
+
+    def sequences(self, column: Column | list[str], by: Column, time: Column) -> list[list[Any]]:
+        names = [key for key in (*(column if isinstance(column, list) else [column]), by, time) if isinstance(key, str)]
+        top = self._header_row(names)
+        if top is None and (column, by, time) == (None, None, None):
+            return self._unheaded()
+        body = self._rows if top is None else self._rows[top + 1 :]
+        width = max((len(row) for row in map(_without_padding, body)), default=0)
+        header = [] if top is None else _without_padding(self._rows[top])
+        if header and len(header) == width - 1 and len({row[0] for row in body if row}) == len(body) > 1:
+            header = ["", *header]  # As R writes its row names.
+        if header and width > len(header):
+            raise InvalidInput(f"a row has {width} cells, but there are only {len(header)} headings ({listed(header)})")
+        if top:
+            note(f"{self._name}: what stands above the headings was not read.")
+        return self._headed(header or [f"column {j + 1}" for j in range(width)], body, column, by, time)
+
+    def _header_row(self, names: list[str]) -> int | None:
+        if self._has_header:
+            return 0
+        for number, row in enumerate(map(_without_padding, self._rows[:_MOST_TITLES])):
+            below = self._rows[number + 1 :]
+            is_title = len(row) == 1 and any(len(_without_padding(each)) > 1 for each in below[:2])
+            if names:
+                if set(map(_folded, names)) <= set(map(_folded, row)):
+                    return number
+            elif row and not is_title and self._is_header(row, below):
+                return number
+            elif len(row) > 1 or (row and (self._values.has(row[0]) or " " not in row[0]) and not is_title):
+                break
+        for name in names:
+            if _folded(name) not in map(_folded, self._rows[0]):
+                raise unknown("column", name, self._rows[0])
+        return None
+
+    def _is_header(self, row: list[str], below: Rows) -> bool:
+        seen, values = set(chain.from_iterable(below)), self._values
+        new = [
+            cell for cell in row if cell not in seen and not values.has(cell) and not is_missing(cell, values.labels)
+        ]
+        if not below or (len(row) > 1 and not row[0] and is_counter([each[0] for each in below if each])):
+            return bool(below)
+        if any(_role(cell) for cell in new) or (len(new) == len(row) > 1 and _are_times(row) and is_word(row[-1])):
+            return True
+        is_numeric = all(number_in(cell) is not None or is_missing(cell, values.labels) for cell in seen)
+        if values.are_numbers or is_numeric:
+            return len(new) == len(row) and all(is_word(cell) or is_date(cell) for cell in row)
+        return False
+
+    def _unheaded(self) -> list[list[Any]]:
+        rows, values = [_without_padding(row) for row in self._rows], self._values
+        if values.dimension is not None:
+            return [[self._cells(row) or None for row in rows]]
+        is_column = all(len(row) < 2 for row in rows)
+        rows = rows if is_column else list(filter(None, rows))
+        if not len(values.labels) and not values.are_numbers:
+            self._require_one_reading(rows, is_column)
+        first = [row[0] for row in rows if row]
+        if is_column:
+            return [self._cells(row[0] if row else "" for row in rows)]
+        if len(rows) > 2 and is_counter(first) and not all(map(values.has, first)):
+            rest = set(chain.from_iterable(row[1:] for row in rows))
+            if len(values.labels) or not any(number_in(cell) is not None for cell in rest):
+                note(f"{self._name}: the first column only counts the rows.")
+                rows = [row[1:] for row in rows]
+                return (
+                    [self._cells(row[0] if row else "" for row in rows)]
+                    if max(map(len, rows)) < 2
+                    else self._each(rows)
+                )
+        if values.are_numbers and rows[1:]:
+            raise Ambiguous(
+                f"it has several lines and several columns; save one sequence, or name its columns: {_KEYS}"
+            )
+        return self._each(rows)
+
+    def _require_one_reading(self, rows: Rows, is_column: bool) -> None:
+        """With no states to go by, a first row or column that is unlike the rest may be headings or ids."""
+        if len(rows) < 3 or (not is_column and len(set(map(len, rows))) > 1):
+            return
+        top, side, below = rows[0], [row[0] for row in rows if row], list(chain.from_iterable(rows[1:]))
+        beside = set(chain.from_iterable(row[1:] for row in rows))
+        settle = f"Name the columns, as in {_KEYS}, by heading or number; or give `states` if every cell is one"
+        if (
+            not self._are_lines
+            and len(set(top)) == len(top)
+            and set(top).isdisjoint(below)
+            and len(set(below)) < len(below)
+        ):
+            raise Ambiguous(f"the first row ({listed(top, 5)}) may be headings or states. {settle}")
+        if is_column or (is_counter(side) and all(number_in(cell) is None for cell in beside)):
+            return
+        if len(set(side)) == len(side) and side[-1] not in beside and (side[-2] not in beside or is_counter(side)):
+            raise Ambiguous(f"the first column ({listed(side, 3)}) may be ids, times or states. {settle}")
+        steps = [(a[0] == b[0], number_in(a[1]), number_in(b[1])) for a, b in pairwise(rows) if len(a) == 3]
+        runs = [(a, b) for is_same, a, b in steps if is_same]
+        if len(runs) > 2 and all(a is not None and b is not None and a < b for a, b in runs):
+            raise Ambiguous(f"its columns may be id, time and state, or each row may be a sequence. {settle}")
+
+    def _headed(
+        self, header: list[str], body: Rows, column: Column | list[str], by: Column, time: Column
+    ) -> list[list[Any]]:
+        body = [row + [""] * (len(header) - len(row)) for row in body]
+        keys = column if isinstance(column, list) else [] if column is None else [column]
+        held = [_position(key, header) for key in keys]
+        named = {role: _position(key, header) for role, key in (("by", by), ("time", time)) if key is not None}
+        free = [j for j in range(len(header)) if j not in (*held, *named.values())]
+        is_wide = not held and _are_times([header[j] for j in free if _role(header[j]) not in ("index", "by")])
+        for role in ("by", "time") if not is_wide else ():
+            found = [j for j in free if _role(header[j]) == role]
+            if role not in named and found and (held or len(free) > 1):
+                if found[1:] and role == "by":
+                    raise Ambiguous(f"{listed(header[j] for j in found)} may each be the id; name one, as in {_KEYS}")
+                if not found[1:]:
+                    named[role] = found[0]
+                free = [j for j in free if j not in found]
+        free = [j for j in free if _role(header[j]) not in ("index", "by") or len(free) == 1 > len(held)]
+        if is_wide and self._values.dimension is None:
+            note(f"{self._name}: each row is a sequence, under the headings {listed((header[j] for j in free), 4)}.")
+            return self._each([row[j] for j in free] for row in body if any(row))
+        held = held or self._value_columns(header, free, named)
+        what = [f"the values are under {listed(quoted(header[j]) for j in held)}"]
+        what += [f"{words} {quoted(header[named[role]])}" for role, words in _USES.items() if role in named]
+        note(f"{self._name}: {', '.join(what)}.")
+        return self._long(header, body, held, named.get("by"), named.get("time"))
+
+    def _value_columns(self, header: list[str], free: list[int], named: dict[str, int]) -> list[int]:
+        if len(free) == (self._values.dimension or 1):
+            return free
+        found = [j for j in free if _role(header[j]) == "column"]
+        if len(found) == 1 and len(named) == 2:  # Then no other column can be an id or a time.
+            return found
+        raise Ambiguous(f"it is not plain what each of {listed(header)} holds; name the columns, as in {_KEYS}")
+
+    def _long(
+        self, header: list[str], body: Rows, held: list[int], by: int | None, time: int | None
+    ) -> list[list[Any]]:
+        if by is not None or time is not None:
+            body = [row for row in body if any(row)]
+        for j in (by, time):
+            if j is not None and not all(row[j] for row in body):
+                raise InvalidInput(f"a row has nothing under {quoted(header[j])}; fill it in, or remove the row")
+        if by is not None and len({row[by] for row in body}) == len(body):  # It only numbers the rows.
+            by = None
+        groups: dict[str, Rows] = {}
+        for row in body:
+            groups.setdefault("" if by is None else row[by], []).append(row)
+        ordered = list(groups.values()) if time is None else self._in_time(groups, time, header[time])
+        if self._values.dimension is not None:
+            return [[self._cells(row[j] for j in held) if row else None for row in rows] for rows in ordered]
+        return [self._cells(row[held[0]] if row else "?" for row in rows) for rows in ordered]
+
+    def _in_time(self, groups: dict[str, Rows], column: int, heading: str) -> list[Rows]:
+        """Each group in the order of its times, with an empty row for a step that is skipped."""
+        texts = {row[column] for rows in groups.values() for row in rows}
+        times: dict[str, Any] = {text: number_in(with_decimal_point(text)) for text in texts}
+        are_numbers = None not in times.values()
+        if not are_numbers:
+            try:
+                times = {text: datetime.fromisoformat(text).replace(tzinfo=None) for text in texts}
+            except ValueError:
+                note(f"{self._name}: the times are not numbers or ISO dates, so the rows keep their order.")
+                return list(groups.values())
+        ordered = [sorted(rows, key=lambda row: times[row[column]]) for rows in groups.values()]
+        gaps = Counter(times[b[column]] - times[a[column]] for rows in ordered for a, b in pairwise(rows))
+        step = min(gaps, default=None)
+        if step is not None and not step:
+            raise Ambiguous(f"two rows of one sequence have the same {quoted(heading)}; name its id, as in {_KEYS}")
+        if len(gaps) < 2 or step is None:
+            return ordered
+        if not are_numbers or 2 * gaps[step] < gaps.total() or any((gap / step).denominator != 1 for gap in gaps):
+            note(f"{self._name}: the times are not evenly spaced, and each row is taken for one step.")
+            return ordered
+        filled = []
+        for rows in ordered:
+            filled.append(rows[:1])
+            for a, b in pairwise(rows):
+                filled[-1] += [[]] * min(int((times[b[column]] - times[a[column]]) / step) - 1, _LONGEST_GAP) + [b]
+        return filled
+
+    def _each(self, rows: Iterable[Sequence[str]]) -> list[list[Any]]:
+        return [self._cells(_without_padding(row)) for row in rows]
+
+    def _cells(self, cells: Iterable[str]) -> list[Any]:
+        cells = list(cells)
+        meanings = {cell: self._meaning(cell) for cell in set(cells)}
+        return list(map(meanings.__getitem__, cells))
+
+    def _meaning(self, cell: str) -> str | None:
+        values = self._values
+        if is_missing(cell, values.labels):
+            return None
+        if not values.are_numbers:
+            with suppress(InvalidInput):  # A column with a gap in it is saved as floats: 2.0, or 2.000e+00.
+                number = read_plain(cell) if re.fullmatch(r"-?[0-9]+\.[0-9]+(?:e[+-][0-9]+)?", cell) else None
+                if number is not None and number.denominator == 1 and not values.has(cell):
+                    return str(number)
+            return cell
+        if cell.startswith("("):
+            raise InvalidInput(
+                f"{quoted(cell)} may be a spreadsheet's negative number; write its sign, or drop the brackets"
+            )
+        return with_decimal_point(cell)
+
+
+_USES = {"by": "with a sequence for each", "time": "in the order of"}
+_LONGEST_GAP = 10_000
+
+
+def _folded(heading: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", heading.casefold()))
+
+
+def _role(heading: str) -> str | None:
+    folded = _folded(re.sub(r"\s*[(\[].*", "", heading))
+    return next((role for role, words in _HEADINGS.items() if re.fullmatch(words, folded)), None)
+
+
+def _are_times(headings: list[str]) -> bool:
+    """Whether these head the steps of a sequence, as 0, 1, 2 and day1, day2 and Mon, Tue do."""
+    if len(headings) < 2:
+        return False
+    if all(map(is_date, headings)):
+        return True
+    found = [re.fullmatch(r"(\D*)([0-9]{1,9})", heading) for heading in headings]
+    parts = [(each[1], int(each[2])) for each in found if each]
+    if len(parts) == len(headings):
+        return all(a[0] == b[0] and a[1] < b[1] for a, b in pairwise(parts))
+    folded = list(map(_folded, headings))
+    return " ".join(folded) in _IN_TURN.split("|") or (len(folded) > 2 and " ".join(x[:3] for x in folded) in _IN_TURN)
+
+
+def _position(key: str | int, header: list[str]) -> int:
+    if isinstance(key, int) and not isinstance(key, bool) and 1 <= key <= len(header):
+        return key - 1
+    for spelled in (str, _folded):
+        if len(found := [j for j, heading in enumerate(header) if spelled(heading) == spelled(str(key))]) == 1:
+            return found[0]
+    raise unknown("column", key, header)
+
+
+def _without_padding(row: Sequence[str]) -> list[str]:
+    cells = list(row)
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

@@ -43,6 +43,9 @@ class Ask(NamedTuple):
         parameters = list(inspect.signature(self.function).parameters.values())[1:]
         return {parameter.name: parameter.default is parameter.empty for parameter in parameters}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _declared_at, (f"{self.function.__module__}:{self.function.__qualname__}",)
+
     @property
     def is_formula(self) -> bool:
         """Whether its value may have exceptions. A yes or no, a set of states and a word have none."""
@@ -75,6 +78,13 @@ def ask(kind: Kind) -> Callable[[Callable[Arguments, Result]], Callable[Argument
         return remembered(asked)  # type: ignore[arg-type]
 
     return mark
+
+
+def _declared_at(place: str) -> Ask:
+    from pkgutil import resolve_name
+
+    declared: Ask = resolve_name(place).ask
+    return declared
 
 
 def with_recipe(make: Callable[..., Result], /, *arguments: Any, **named: Any) -> Result:

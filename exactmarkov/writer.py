@@ -67,7 +67,7 @@ def _draft(draft: Path, real: Path, content: bytes) -> None:
 def _identity(path: Path) -> object:
     """The same for any two names of one file."""
     try:
-        status = os.stat(path)
+        status = os.stat(os.path.realpath(path))
     except OSError:
         return os.path.realpath(path)
     except ValueError:

@@ -34,8 +34,8 @@ class ContinuousChain(WaitingAsks, TimeAsks, SpectrumAsks, StructureAsks, Facade
     >>> queue = ContinuousChain("[-2 2 0; 1 -3 2; 0 1 -1]")
     >>> queue.stationary_distribution()
     Vector(0: 1/7, 1: 2/7, 2: 4/7)
-    >>> ContinuousChain("[-2 2; 1 -1]").transition_probability("t", start=0, end=0)
-    1/3 + 2*exp(-3*t)/3
+    >>> ContinuousChain("[-2 2; 1 -1]").distribution("t", initial=0)
+    Vector(0: 1/3 + 2/3*exp(-3*t), 1: 2/3 - 2/3*exp(-3*t))
     """
 
     _leading, _by_modulus = ZERO, False

@@ -6,7 +6,7 @@ from typing import Any
 
 from exactmarkov.budget import each_within
 from exactmarkov.domains.conditions import Condition, undefined_when
-from exactmarkov.domains.functions import Scalar, atoms_in, symbol
+from exactmarkov.domains.functions import Scalar, atoms_in, symbol, zero_factors
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, Undecided
 from exactmarkov.reading.reader import Reader
@@ -63,7 +63,10 @@ def singular_when(value: Scalar) -> list[Condition]:
 
 def avoiding(region: Region, conditions: Iterable[Condition], name: str = "", *within: Condition) -> Region:
     """The region without the conditions. One on the symbol `name` must never be met while that is `within` bounds."""
-    given = list(conditions)
+    given = []
+    for when in conditions:  # A factor without that symbol only makes an exception.
+        is_product = when.relation == "=" and name in when.symbols
+        given += [Condition(factor, "=") for factor in zero_factors(when.value)] if is_product else [when]
     if any(region.may_allow(when, *within) for when in given if name in when.symbols):
         raise Unproved
     region = region.excluding((when for when in given if name not in when.symbols), "the closed form is undefined")

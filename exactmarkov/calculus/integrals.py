@@ -106,6 +106,8 @@ class Integral:
         if factor is None or exponent is None or len(exponent) > 3:
             raise NotElementary
         degree, leading = len(exponent) - 1, exponent[-1]
+        if degree:
+            region = region.excluding_zeros([leading], "the integral has another form")
         for sign in (sign for end, sign in ((self.low, -1), (self.high, 1)) if end is None):
             growth = leading * sign**degree if degree else ZERO
             if region.find(Condition(growth, ">=")) is not None:
@@ -118,7 +120,6 @@ class Integral:
             return _gaussian(factor, exponent), region
         antiderivative: Scalar = ZERO
         if degree:
-            region = region.excluding_zeros([leading], "the integral has another form")
             part = term.coefficient / leading
             while part:
                 antiderivative, part = antiderivative + part, -derivative(part, name) / leading

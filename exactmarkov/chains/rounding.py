@@ -23,12 +23,14 @@ def repaired(row: Row, cells: Mapping[int, Any], method: str, goal: fmpq = ONE) 
     if method == "normalize":
         return {j: entry * goal / total for j, entry in row.items()} if goal else row
     simplest, scale = dict(row), goal or ONE
+    for j in slack:
+        if row[j] == goal:  # A 1 beside tiny entries is what they leave.
+            return simplest | {j: row[j] - (total - goal)} if abs(total - goal) <= slack[j] else None
     for j, entry in row.items():
         if j in slack and isinstance(entry, fmpq):
             reach = min(slack[j], abs(entry) / 2)
             simplest[j] = simplest_between((entry - reach) / scale, (entry + reach) / scale) * scale
-    for j in (j for j in slack if row[j] == goal):  # A 1 beside tiny entries is what they leave.
-        simplest[j] -= sum(simplest.values(), -goal)
+
     return simplest if sum(simplest.values(), ZERO) == goal else None
 
 

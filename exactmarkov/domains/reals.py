@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from flint import acb, arb, fmpq
@@ -84,8 +84,10 @@ class Real:
 
     def to_mpmath(self) -> Any:
         """An `mpmath.mpf` that keeps, and prints, the guaranteed digits whatever mpmath's own precision is."""
+        from exactmarkov.domains.guaranteed import mpf
+
         (mantissa, exponent), _ = _ends(self.accurate(self.digits))
-        return _mpf(mantissa, exponent, self.digits)
+        return mpf.of(mantissa, exponent, self.digits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,9 +108,9 @@ class Complex(Real):
 
     def to_mpmath(self) -> Any:
         """An `mpmath.mpc` that keeps the guaranteed digits whatever mpmath's own precision is."""
-        import mpmath
+        from exactmarkov.domains.guaranteed import mpc
 
-        return mpmath.mp.make_mpc(tuple(part.to_mpmath()._mpf_ for part in self.parts()))
+        return mpc.of(*(part.to_mpmath() for part in self.parts()))
 
 
 def _ends(ball: arb) -> tuple[Any, Any]:
@@ -145,36 +147,3 @@ def _ends_as_decimals(ball: arb, digits: int, bits: int) -> list[str]:
         power = int(exact_value(abs(ball).log() / arb(10).log()).floor())
         scaled = ball / arb(10) ** power
         return [to_decimal(exact_value(end), digits, power) for end in (scaled.lower(), scaled.upper())]
-
-
-def _mpf(mantissa: int, exponent: int, digits: int) -> Any:
-    return _mpf_type().of(mantissa, exponent, digits)
-
-
-@cache
-def _mpf_type() -> Any:
-    import mpmath
-
-    class mpf(mpmath.mpf):  # type: ignore[misc]
-        digits: int
-
-        @classmethod
-        def of(cls, mantissa: int, exponent: int, digits: int) -> Any:
-            number = object.__new__(cls)  # mpmath 1.4's own constructor gives a plain mpf for any subclass.
-            number._mpf_, number.digits = mpmath.libmp.from_man_exp(mantissa, exponent), digits
-            return number
-
-        def __str__(self) -> str:
-            return str(mpmath.nstr(self, self.digits, strip_zeros=False))
-
-        def __repr__(self) -> str:
-            return f"mpf('{self}')"
-
-        def __format__(self, specification: str) -> str:
-            return str(super().__format__(specification)) if specification else str(self)
-
-        def __reduce__(self) -> tuple[Any, ...]:
-            is_negative, mantissa, exponent, _ = self._mpf_
-            return _mpf, (-int(mantissa) if is_negative else int(mantissa), int(exponent), self.digits)
-
-    return mpf

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from flint import fmpq
@@ -10,7 +11,7 @@ from exactmarkov.domains.conditions import Point
 from exactmarkov.grading import hints, precision, slips
 from exactmarkov.grading.asking import Asked
 from exactmarkov.grading.mistakes import Mistake
-from exactmarkov.problems.claimed import Claim
+from exactmarkov.problems.claimed import Claim, Figure
 from exactmarkov.problems.claims import agrees
 from exactmarkov.values import Array
 
@@ -32,6 +33,9 @@ class Diagnoser:
 
     def of_figures(self, claim: Claim, at: Point) -> tuple[str, set[str]]:
         """For figures of the right shape, one of which is wrong at that point."""
+        if claim.unneeded and claim.is_complete:
+            evident = {position: Figure(entry, fmpq(0), "") for position, entry in enumerate(self._truth.entries)}
+            claim = replace(claim, figures=evident | dict(claim.figures), unneeded=0)
         truth, tolerance, meant = self._truth, self._tolerance, precision.sharpened(claim)
         wrong = [i for i in sorted(claim.figures) if not slips.fits(claim.figures[i], truth, i, tolerance)]
         tags = self._known(meant)

@@ -216,7 +216,8 @@ class VaryingKey(Key):
     def _marked(self, answer: Any, reveal: bool) -> Mark:
         verdict, shown = checked(self.asked.question._replace(claim=answer), self._found)
         if verdict.status == "holds":
-            mark = INCOMPLETE if "?" in (shown or "") else RIGHT
+            is_listed = isinstance(self.truth, Array) and "?" in (shown or "")
+            mark = INCOMPLETE if is_listed and not self._reader.read(answer).is_complete else RIGHT
         else:
             at = (verdict.facts or {}).get("at")
             mark = self._rejected(

@@ -63,7 +63,7 @@ def symbol_position(item: Any, alphabet: States) -> int | None:
 
 def saved_sequences(given: Any, alphabet: States | None, dimension: int | None) -> list[Any]:
     """Those in a file or a data frame."""
-    sequences = read_observed(given, Values(alphabet or States([]), alphabet is None, dimension))
+    sequences = read_observed(given, Values(alphabet or States([]), alphabet is None, dimension, is_usually_one=True))
     for sequence in (each for each in sequences if isinstance(each, list)):
         for number, item in enumerate(sequence, 1):
             if item is None or (isinstance(item, list) and None in item):

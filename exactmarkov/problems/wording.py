@@ -56,6 +56,7 @@ _BY_WORD = {  # For an ask whose name has the word on the left.
     "aperiodic": "periodic",
     "reversible": "irreversible",
 }
+_IN_FORMULAS = {*LETTERS.values(), "log", "ln", "root", "roots", "det", "percent", "second", "first"}
 _TOKEN = re.compile(r"[^\W\d_]+|[0-9]*\.?[0-9]+")
 _EVENT = re.compile(r"[XY]_?[({]?(\w*)[)}]? *(!?=|<=?|>=?|∈|in) *[{(]? *(?:[^,|{}()]+, *)*?$")
 _FROM = re.compile(r"(?i)\b(?:from|given|after|start(?:s|ed|ing)?(?: at| in)?)(?: state)? +$|\| *$")
@@ -85,7 +86,7 @@ def understood(question: Question, states: States, read: Callable[[Any], str], *
     try:
         reading = read(claim)
     except InvalidInput:
-        if (shorter := _without_echo(claim, topic, states)) == claim:
+        if question.ask.kind == "yes/no" or (shorter := _without_echo(claim, topic, states)) == claim:
             raise
         claim, reading = shorter, read(shorter)
     text = plain(table_text(claim) if "\n" in claim else claim).translate(LOWERED).replace(JOINER, " ")
@@ -97,7 +98,7 @@ def _without_echo(text: str, topic: _Topic, states: States) -> str:
     """As in "60% of the time", "transient states are 2 and 4", and "1/π(1) = 12" for a return time."""
 
     def is_echo(word: str) -> bool:
-        return word.lower() in topic.words and word.lower() != "not" and position_of(word, states) is None
+        return word.lower() in topic.words and word.lower() not in _IN_FORMULAS and position_of(word, states) is None
 
     if "return" in topic.words:
         text = re.sub(r"^\s*1 ?/ ?(?=(?:π|\\?pi|w)[^=]{0,20}=)", "", text)
@@ -167,6 +168,8 @@ def _check(
 ) -> None:
     def is_passed_over(token: re.Match[str]) -> bool:
         other = "qzq" if token[0].isalpha() else "97" if token[0] != "97" else "98"
+        if (position := position_of(token[0], states)) is not None and len(states) > 1:
+            other = str(states[position - 1])
         try:
             return read(text[: token.start()] + other + text[token.end() :]) == reading
         except InvalidInput:
@@ -192,7 +195,7 @@ def _check(
         elif not (mentioned := _states_in(token, text, states)) or re.search(r"\^[({ ]*$", before):
             if token[0] not in topic.numbers:
                 raise refusal(token)
-        elif role := topic.starts if _FROM.search(before) else topic.ends if _TO.search(before) else None:
+        elif role := _role(before, text[token.end() :], topic):
             if not role.issuperset(mentioned):
                 raise refusal(token)
         else:
@@ -200,6 +203,13 @@ def _check(
     for mentions in unplaced.values():
         if not _are_in_place(mentions, topic, by_columns):
             raise refusal(mentions[0][0])
+
+
+def _role(before: str, after: str, topic: _Topic) -> frozenset[int] | None:
+    """The states that may stand at this place, if the words round it show whether it is a start or an end."""
+    if _FROM.search(before) or re.match(r" *(?:→|->)", after):
+        return topic.starts
+    return topic.ends if _TO.search(before) else None
 
 
 def _doubtful(text: str, reading: str, question: Question, topic: _Topic, states: States) -> Iterator[re.Match[str]]:

@@ -21,17 +21,18 @@ from exactmarkov.reading.dates import is_date
 from exactmarkov.reading.delimited import delimited_rows
 from exactmarkov.reading.files import is_workbook, read_array, read_sheets, read_text
 from exactmarkov.reading.labels import ARROW, is_missing, sequence_in
-from exactmarkov.reading.margins import is_counter
+from exactmarkov.reading.margins import is_counter, is_total
 from exactmarkov.reading.numbers import read_plain
 from exactmarkov.reading.numerals import with_decimal_point, with_decimal_points
 from exactmarkov.reading.splitting import Rows
+from exactmarkov.reading.statements import special
 from exactmarkov.reading.titles import is_word, number_in
 from exactmarkov.states import States
 
 Column: TypeAlias = str | int | None  # A heading, or a number counted from 1.
 
 _HEADINGS = {
-    "index": r"|#|index|idx|no|nr|row|rownames|unnamed 0",
+    "index": r"|#|index|idx|no|nr|row|rownames|unnamed 0|notes?|remarks?|comments?",
     "by": r"(?:\w+ ?)?id|subject|patient|person|individual|user|customer|participant|session|case|unit|name|run|seq",
     "time": r"t|time(?: ?(?:stamp|step|point))?|date(?:time)?|hour|day|week|month|quarter|year|step|visit|wave|period",
     "column": r"states?|status|observations?|obs|symbols?|values?|data|labels?|sequence|path",
@@ -64,6 +65,7 @@ class Values(NamedTuple):
     labels: States  # Those that are known beforehand, if any.
     are_numbers: bool = False
     dimension: int | None = None  # Of a vector.
+    is_usually_one: bool = False  # If so, several lines may as well be one sequence that was wrapped.
 
     def has(self, cell: str) -> bool:
         return self.labels.find(cell) is not None or (self.are_numbers and number_in(cell) is not None)
@@ -161,8 +163,15 @@ class _Table:
             rows = [row[margin:] for row in rows]
         self._rows, self._values, self._name = rows, values, name
         self._has_header, self._are_lines = has_header, are_lines
+        self._meanings: dict[str, str | None] = {}  # Of each different cell.
 
     def sequences(self, column: Column | list[str], by: Column, time: Column) -> list[list[Any]]:
+        found = self._read(column, by, time)
+        if not len(self._values.labels) and not self._values.are_numbers:
+            self._require_one_spelling()
+        return found
+
+    def _read(self, column: Column | list[str], by: Column, time: Column) -> list[list[Any]]:
         names = [key for key in (*(column if isinstance(column, list) else [column]), by, time) if isinstance(key, str)]
         top = self._header_row(names)
         if top is None and (column, by, time) == (None, None, None):
@@ -201,13 +210,16 @@ class _Table:
         new = [
             cell for cell in row if cell not in seen and not values.has(cell) and not is_missing(cell, values.labels)
         ]
-        if not below or (len(row) > 1 and not row[0] and is_counter([each[0] for each in below if each])):
-            return bool(below)
+        if not below:
+            return _role(row[0]) is not None and len(new) == len(row) == len(set(row)) and len(row[0]) > 1
+        if len(row) > 1 and not row[0] and is_counter([each[0] for each in below if each]):
+            return True
         if any(_role(cell) for cell in new) or (len(new) == len(row) > 1 and _are_times(row) and is_word(row[-1])):
             return True
         is_numeric = all(number_in(cell) is not None or is_missing(cell, values.labels) for cell in seen)
         if values.are_numbers or is_numeric:
-            return len(new) == len(row) and all(is_word(cell) or is_date(cell) for cell in row)
+            are_words = all(is_word(cell) or is_date(cell) for cell in row)
+            return len(new) == len(row) and are_words and not any(special(cell) for cell in row)
         return False
 
     def _unheaded(self) -> list[list[Any]]:
@@ -231,7 +243,7 @@ class _Table:
                     if max(map(len, rows)) < 2
                     else self._each(rows)
                 )
-        if values.are_numbers and rows[1:]:
+        if values.is_usually_one and rows[1:]:
             raise Ambiguous(
                 f"it has several lines and several columns; save one sequence, or name its columns: {_KEYS}"
             )
@@ -263,6 +275,11 @@ class _Table:
     def _headed(
         self, header: list[str], body: Rows, column: Column | list[str], by: Column, time: Column
     ) -> list[list[Any]]:
+        if not body:
+            raise InvalidInput("it has headings, but holds no observations")
+        if len(header) > 1 and body[-1] and is_total(body[-1][0]) and _role(header[0]) in ("index", "by", "time"):
+            note(f"{self._name}: the last row, {quoted(body[-1][0])}, was left out.")
+            body = body[:-1]
         body = [row + [""] * (len(header) - len(row)) for row in body]
         keys = column if isinstance(column, list) else [] if column is None else [column]
         held = [_position(key, header) for key in keys]
@@ -288,7 +305,8 @@ class _Table:
         return self._long(header, body, held, named.get("by"), named.get("time"))
 
     def _value_columns(self, header: list[str], free: list[int], named: dict[str, int]) -> list[int]:
-        if len(free) == (self._values.dimension or 1):
+        are_times = len(header) > 1 and any(_role(header[j]) in ("by", "time") for j in free)
+        if len(free) == (self._values.dimension or 1) and not are_times:
             return free
         found = [j for j in free if _role(header[j]) == "column"]
         if len(found) == 1 and len(named) == 2:  # Then no other column can be an id or a time.
@@ -346,16 +364,33 @@ class _Table:
 
     def _cells(self, cells: Iterable[str]) -> list[Any]:
         cells = list(cells)
-        meanings = {cell: self._meaning(cell) for cell in set(cells)}
-        return list(map(meanings.__getitem__, cells))
+        self._meanings |= {cell: self._meaning(cell) for cell in set(cells).difference(self._meanings)}
+        return list(map(self._meanings.__getitem__, cells))
+
+    def _require_one_spelling(self) -> None:
+        """Short labels such as AA and Aa do differ by their case alone."""
+        spellings: dict[str, str] = {}
+        for label in sorted(filter(None, set(self._meanings.values()))):
+            outline = normalize("NFKC", label).removesuffix(".")
+            other = spellings.setdefault(outline.casefold() if len(outline) > 2 else outline, label)
+            if other != label:
+                raise Ambiguous(
+                    f"{quoted(other)} and {quoted(label)} may be one state; spell them alike, or give `states`"
+                )
 
     def _meaning(self, cell: str) -> str | None:
         values = self._values
         if is_missing(cell, values.labels):
             return None
+        if re.fullmatch(r"#[A-Z/0]+[!?]", cell):
+            raise InvalidInput(f"{cell} is a spreadsheet's error; correct that cell")
         if not values.are_numbers:
             with suppress(InvalidInput):  # A column with a gap in it is saved as floats: 2.0, or 2.000e+00.
-                number = read_plain(cell) if re.fullmatch(r"-?[0-9]+\.[0-9]+(?:e[+-][0-9]+)?", cell) else None
+                number = (
+                    read_plain(cell)
+                    if re.fullmatch(r"-?[0-9]+(?:\.[0-9]+|(?:\.[0-9]+)?[eE][+-][0-9]+)", cell)
+                    else None
+                )
                 if number is not None and number.denominator == 1 and not values.has(cell):
                     return str(number)
             return cell

@@ -32,7 +32,7 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
 
 @on_linux
 @pytest.mark.parametrize(
-    "words", [["verify", PROBLEM, "--certificate"], ["verify", PROBLEM, "--html"], ["plot", PROBLEM, "diagram", "-o"]]
+    "words", [["verify", PROBLEM, "--certificate"], ["verify", PROBLEM, "--html"], ["plot", PROBLEM, "-o"]]
 )
 def test_a_failed_write_loses_nothing(tmp_path, words):
     import resource
@@ -126,5 +126,5 @@ def test_an_implementation_that_cannot_start_ends_the_run(run):
 
 def test_oracles_run_without_process_groups(monkeypatch):
     monkeypatch.delattr(os, "killpg", raising=False)
-    cases = [case for case in oracles.generate(quantities=["stationary_distribution"]) if case.family == "dense"][:2]
+    cases = [case for case in oracles.generate("stationary_distribution", "dense") if case.family == "dense"][:2]
     assert oracles.run(cases, [sys.executable, EXAMPLES / "adapters" / "minimal.py"], tier="basic")

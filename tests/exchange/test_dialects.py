@@ -45,7 +45,7 @@ def test_one_reward_for_two_actions_is_refused(tmp_path):
 @pytest.mark.parametrize("rounded", ["simplest", "normalize"])
 def test_a_one_may_be_rounded(tmp_path, rounded):
     chain = opened(tmp_path, {"m.drn": drn("", "init", "0 : 1e-13\n1 : 1")}, rounded=rounded)
-    assert abs(chain.matrix[0, 0] / Fraction("1e-13") - 1) <= Fraction(1, 2)
+    assert abs(chain.matrix[0, 0] / Fraction("1e-13") - 1) <= Fraction(1, 10**10)
 
 
 def test_a_compressed_drn_file_is_an_archive(tmp_path):

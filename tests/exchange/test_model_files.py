@@ -159,7 +159,7 @@ def test_the_constructors_options_apply(load):
         ({"m.tra": TRA, "m.srew": "4 1\n4 1"}, "no state 4"),
         ({"m.tra": TRA, "m.srew": "0 1\n0 2"}, "two rewards for 0"),
         ({"m.tra": TRA, "m.srew": "4 1\n0"}, "not `state reward`"),
-        ({"m.tra": TRA, "m.trew": "0 1 1\n1 0 1\n1 0 2"}, "two rewards for 1 → 0"),
+        ({"m.tra": TRA, "m.trew": "0 1 1\n1 0 1\n1 0 2"}, "2 rewards for 1 → 0"),
         ({"m.tra": TRA, "m.trew": "4 1\n0 4 1"}, "no state 4"),
         ({"m.drn": DRN.replace("\np\n", "\np pi\n")}, "parameter pi"),
         ({"m.drn": DRN.replace("the end", "the//end")}, "not closed"),

@@ -263,7 +263,10 @@ def test_the_other_commands(run):
     assert run("lint", path).status == 0
     for answer, outcome in {"pi_n = 2^(-n-1)": "correct", "2^(-n)": "wrong", "does not exist": "wrong"}.items():
         assert run("mark", path, "below", answer, "--json").data["outcome"] == outcome
-    assert run("analyze", path, "--at", "p=1/3", "--json").data["questions"][1]["value"] == "2**(-n - 1)"
+    assert run("analyze", path, "--at", "p=1/3", "--json").data["questions"][1]["value"] in (
+        "2**(-n - 1)",
+        "(1/2)**(n + 1)",
+    )
 
 
 @pytest.mark.parametrize(

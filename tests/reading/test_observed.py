@@ -62,6 +62,8 @@ def test_a_file_of_paths(tmp_path, name, text, keys, paths):
         (f"who,when,how\n{LONG}", "column = "),
         (LONG, "id, time and state"),
         ("sky\na\na\nb\na\n", "headings or states"),
+        ("sun,rain,Sun,rain", "may be one state"),
+        ("id,time,state", "no observations"),
         ("p1,a,b\np2,b,b\np3,a,a\n", "ids"),
         (f"time,state\n{LONG}".replace("7,", "").replace("9,", ""), "same 'time'"),
         ("day,Oslo,Rome\n1,a,b\n2,b,b\n3,a,a\n", "Oslo"),

@@ -13,7 +13,7 @@ from flint import fmpq
 from exactmarkov.calculus.integrals import Diverges, Integral, NotElementary
 from exactmarkov.calculus.statements import Scope
 from exactmarkov.domains.arithmetic import Multiprecision
-from exactmarkov.domains.functions import ONE, Scalar
+from exactmarkov.domains.functions import ONE, Scalar, substitute, symbol
 from exactmarkov.domains.reals import Real
 from exactmarkov.domains.region import Region
 from exactmarkov.errors import InvalidInput, Undecided
@@ -25,7 +25,7 @@ _NEAR = 1e-6  # A constant may have been typed to seven places.
 @lru_cache(maxsize=256)
 def is_mass_function(formula: Scalar, low: fmpq | None, high: fmpq | None) -> bool:
     """False for a density, and true if the whole numbers in the support have the total 1. Refuses anything else."""
-    integral = Integral(formula, OBSERVATION, low, high)
+    integral = Integral(substitute(formula, {OBSERVATION: symbol("y")}), "y", low, high)
     exact = _exactly(integral)
     area = _numerically(integral, summed=False) if exact is None else exact
     if abs(area - 1) < _NEAR:
@@ -61,7 +61,7 @@ def _numerically(integral: Integral, *, summed: bool) -> float:
 
     def value(y: Any) -> Any:
         with suppress(ZeroDivisionError):
-            return arithmetic.lift(integral.integrand, {OBSERVATION: y})
+            return arithmetic.lift(integral.integrand, {integral.variable: y})
         return context.zero
 
     low = -context.inf if integral.low is None else arithmetic.lift(integral.low)

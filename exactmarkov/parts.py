@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from exactmarkov import limits
 from exactmarkov.domains.conditions import Condition, describe
-from exactmarkov.domains.functions import Scalar
+from exactmarkov.domains.functions import Scalar, atoms_in
 from exactmarkov.domains.reals import Real
 from exactmarkov.domains.region import Exclusion, Region
 from exactmarkov.domains.scalars import Entry, Expression, Special, Symbols, to_sympy, to_text
@@ -258,8 +258,14 @@ def _is_right(value: Entry, truth: Entry, region: Region) -> bool:
     try:
         there = region.reduce(value)
         truth = truth.exact() if isinstance(truth, Real) and truth.exact else truth
-        return isinstance(truth, Scalar) and region.is_zero(there - truth)
+        return isinstance(truth, Scalar) and _is_real(there, region) and region.is_zero(there - truth)
     except (ZeroDivisionError, InvalidInput):
         return truth is Special.NONEXISTENT
     except Undecided:
         return False
+
+
+def _is_real(value: Scalar, region: Region) -> bool:
+    """A search for a difference passes over the points at which a root or a logarithm is not real."""
+    atoms = (atom for atom in atoms_in([value]).values() if atom.function in ("sqrt", "log"))
+    return not any(region.may_allow(Condition(x, "<" if function == "sqrt" else "<=")) for function, x, _ in atoms)

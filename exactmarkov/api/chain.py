@@ -22,6 +22,7 @@ from exactmarkov.chains.cases import in_every_case
 from exactmarkov.chains.model import Model
 from exactmarkov.chains.validation import IN_PERCENT, validated
 from exactmarkov.errors import InvalidInput, Undefined, located
+from exactmarkov.parts import everywhere
 from exactmarkov.reading.files import read_saved_matrix
 from exactmarkov.states import Label
 from exactmarkov.values import Definition, Matrix, Vector
@@ -127,6 +128,12 @@ class Chain(LongRunAsks, SolutionAsks, StepAsks, CheckAsks, SamplingAsks, Period
     @property
     def matrix(self) -> Matrix:
         """The transition matrix, in the chain's convention."""
+        matrix: Matrix = (
+            everywhere(self, Chain._usual_matrix, is_formula=True) if self._recipe else self._usual_matrix()
+        )
+        return matrix
+
+    def _usual_matrix(self) -> Matrix:
         return results.matrix(self._model, self._model.rows, self._model.region, self._definition)
 
     @property

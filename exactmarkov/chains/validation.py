@@ -21,6 +21,7 @@ AMBIGUOUS = 'say convention="rows" if matrix[from][to] is meant, or convention="
 IN_PERCENT = "The table is in percent"
 _LISTED_REPAIRS = 100
 _HUNDRED = fmpq(100)
+_FLOAT_NOISE = fmpq(1, 10**15)
 
 
 class Reading(NamedTuple):
@@ -138,6 +139,8 @@ def _fix(draft: Draft, reading: Reading, rounded: str | None) -> str:
     for rates in map(draft.reading, CONVENTIONS) if "value" in facts else ():
         if not any(sum(row.values(), ZERO) for row in rates.all_rows):
             return f"Every {line_word(rates)} sums to 0: for a generator, use ContinuousChain or the kind ctmc."
+    if isinstance(facts.get("value"), fmpq) and abs(facts["value"]) < _FLOAT_NOISE:
+        return "If that is what the rounding of floats left of a 0, write 0."
     if "sum" not in facts:
         return "Add conditions to `parameters` that rule this out." if "at" in facts else "A probability is at least 0."
     if not isinstance(facts["sum"], fmpq):

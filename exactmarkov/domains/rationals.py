@@ -9,6 +9,7 @@ from flint import fmpq, fmpz
 ROUNDING_ERRORS = 4
 _CHANCE_BITS = 32
 _LEADING_BITS = 400
+_FINEST_DIFFERENCE = 2**8  # 1 - a - b is a multiple of epsilon over this, if b is not tiny.
 _RARITY = 40  # A fraction is short if one as short lies this near to only about one float in so many.
 
 
@@ -25,8 +26,9 @@ def simplest_near(number: Any, epsilon_bits: int) -> fmpq:
         return fmpq(top)
     scale = (2 << epsilon_bits) // ROUNDING_ERRORS
     middle, over = top * scale, bottom * scale
-    if abs(top) < bottom:
-        # Subtracting from 1 leaves an absolute error (1 - 0.9999), which only a short fraction can be trusted to undo.
+    if abs(top) < bottom <= _FINEST_DIFFERENCE << epsilon_bits:
+        # Subtracting from 1 leaves zeros in the last bits, and an absolute error (1 - 0.9999), which only a short
+        # fraction can be trusted to undo.
         numerator, denominator = _simplest(middle - bottom, over, middle + bottom, over)
         if numerator and _RARITY * denominator**2 <= 1 << epsilon_bits:
             return fmpq(numerator, denominator)

@@ -8,7 +8,7 @@ _MARKUP = re.compile(r"<(?:p|div|span|pre|table)\b[^<>]*>.*</\w+>", re.DOTALL)
 # For each tag, the text that opens and closes it. Any other, such as one that strikes out, may change the meaning.
 _TAGS = {
     **dict.fromkeys(["span", "b", "strong", "i", "em", "u", "code", "table", "tbody", "thead"], ("", "")),
-    **dict.fromkeys(["p", "div", "pre", "tr"], ("", "\n")),
+    **dict.fromkeys(["p", "div", "pre", "tr"], ("\n", "\n")),
     **dict.fromkeys(["td", "th"], ("", "\t")),
     "br": ("\n", ""),
     "sup": ("^(", ")"),

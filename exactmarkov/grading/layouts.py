@@ -39,6 +39,7 @@ class Layout(NamedTuple):
     state: int | None
     notes: list[str]
     system: str  # "moodle" or "canvas", if it is a quiz export.
+    texts: dict[int, int]  # For an answer's column, the one in which Moodle gives the question that was put.
 
 
 class Wanted:
@@ -148,7 +149,21 @@ def layout_of(header: Sequence[str], wanted: Wanted, is_empty: Callable[[int], b
         state,
         notes,
         system,
+        {column: column - 1 for column in exported if re.fullmatch(r"Question \S+", header[column - 1])},
     )
+
+
+def as_shuffled(layout: Layout, row: Sequence[str], wanted: Wanted) -> Layout:
+    """The layout of one row, where a quiz put its questions to each student in another order."""
+    put = {wanted.question_of(row[text]): column for column, text in layout.texts.items() if text < len(row)}
+    known = {name: column for name, column in put.items() if name is not None and name not in wanted.columns}
+    if all(layout.answers.get(name) == column for name, column in known.items()):
+        return layout
+    others = [name for name in layout.answers if name not in known]
+    spare = [column for column in layout.answers.values() if column not in known.values()]
+    if len(others) > 1 or len(others) != len(spare):
+        raise InvalidInput(f"the quiz shuffles its questions; give {listed(others)} the quiz's own text as `prompt`")
+    return layout._replace(answers=known | dict(zip(others, spare, strict=True)))
 
 
 def _named(header: Sequence[str], exported: Mapping[int, str], wanted: Wanted) -> dict[str, int]:

@@ -12,7 +12,16 @@ from unicodedata import normalize
 
 from exactmarkov.errors import InvalidInput, listed, quoted
 from exactmarkov.grading import exports
-from exactmarkov.grading.layouts import Layout, Wanted, folded, header_row, layout_of, no_header, rank_of_id
+from exactmarkov.grading.layouts import (
+    Layout,
+    Wanted,
+    as_shuffled,
+    folded,
+    header_row,
+    layout_of,
+    no_header,
+    rank_of_id,
+)
 from exactmarkov.grading.marks import one_line
 from exactmarkov.reading.files import read_sheets
 from exactmarkov.reading.workbooks import Date, Number, Uncomputed
@@ -72,7 +81,7 @@ def read_responses(path: Path, wanted: Wanted) -> tuple[list[Entrant], list[str]
         is_even = path.suffix.lower() != ".xlsx" and 2 * sum(len(row) > width for row in rows) < len(rows) - top
         for place, row, layout in _student_rows(rows, top, wanted, sheet, notes):
             cell = _shifted if len(row) > width and (is_even or any(row[width:])) else answer
-            read = _read_row(place, row, layout, wanted, cell)
+            read = _read_row(place, row, as_shuffled(layout, row, wanted), wanted, cell)
             if layout.system == "moodle" and found and _is_later_try(read, found[-1]):
                 found[-1] = _with_try(found[-1], read)
             else:
@@ -197,6 +206,9 @@ def _told_apart(students: list[Entrant], notes: list[str]) -> list[Entrant]:
     if unsure:
         problem = f"More than one row is named {listed(dict.fromkeys(unsure))}, and each was marked as another student"
         notes.append(f"{problem}; an `id` or `attempt` column would join one student's rows.")
+
+    if shared := [each for each, count in ids.items() if each and count > 1]:
+        notes.append(f"{listed(shared)} stands beside more than one name, and each name was marked as another student.")
 
     def labelled(student: Entrant) -> Entrant:
         detail = student.id if student.id and ids[student.id] == 1 else student.attempts[0].place

@@ -67,13 +67,17 @@ def build(
     if rounded is not None and rounded not in REPAIRS:
         raise unknown("repair", rounded, REPAIRS)
     # Default ranges are worked out anew, since they depend on every entry of the model.
-    reader, repairs = drafts.reader_for(parameters, hidden.region.stated(), binary=binary), []
+    reader = drafts.reader_for(parameters, hidden.region.stated(), binary=binary)
+    repairs: list[str] = []
 
     def mended(name: str, law: list[Scalar], cells: list[Any]) -> list[Scalar]:
         total = sum(law, ZERO)
         row = {j: entry for j, entry in enumerate(law) if entry}
         if total == ONE or binary:
             return law
+        if total == 100 and name in in_percent:
+            repairs.append(f"{name} is in percent")
+            return [entry / 100 for entry in law]
         if better := normalized_floats(row, dict(enumerate(cells))):
             reader.allow_for(float_error(cells) * len(cells))
             repairs.append(f"{name} missed 1 by the rounding of floats, and was divided by its sum")
@@ -87,7 +91,10 @@ def build(
 
     with located("emissions"):
         emissions = family.read(reader, len(hidden))
+    in_percent = ["the initial law"]
     if isinstance(family, Categorical) and isinstance(emissions, Categorical):
+        if all(sum(row, ZERO) == 100 for row in emissions.rows):
+            in_percent += [f"emission row {k + 1}" for k in range(len(hidden))]
         pairs = enumerate(zip(emissions.rows, rows_of(family.rows), strict=True), 1)
         emissions = replace(emissions, rows=[mended(f"emission row {k}", *pair) for k, pair in pairs])
     if isinstance(family, Mixture) and isinstance(emissions, Mixture):

@@ -171,11 +171,21 @@ def _judged_on_completions(question: Question, reason: Undetermined, subject: Su
         if len({_essence(value) for value in values if not isinstance(value, Undecided | InvalidInput)}) > 1:
             return holds(sentence(reason))
         return undecided(f"it was the same for each way tried to fill in the missing rows, though {reason}")
+    question = question._replace(claim=_without_undetermined(question.claim))
     statuses = {answer(each, question).status for each in subject.completions()}
     # If some ways remove the value, "does not exist" is a fair way to say that the data do not give it.
     if "fails" in statuses and not (claim.value is Special.NONEXISTENT and "holds" in statuses):
         return fails(f"Some way to fill in the missing rows makes it false: {reason}.", reason=str(reason))
     return undecided(f"the claim may be right, depending on the missing rows: {reason}")
+
+
+def _without_undetermined(claim: Any) -> Any:
+    """No one way to fill in the rows can refute an entry that is said to depend on them."""
+    if isinstance(claim, Mapping):
+        return {label: _without_undetermined(entry) for label, entry in claim.items()}
+    if isinstance(claim, list):
+        return list(map(_without_undetermined, claim))
+    return re.sub(f"(?i){Special.UNDETERMINED}", "?", claim) if isinstance(claim, str) else claim
 
 
 def _essence(result: Any) -> str:

@@ -1,8 +1,10 @@
 """A claimed answer as it was read. Reading uses the shape, labels and symbols of the true value, never its entries."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations, islice
 from math import prod
 from typing import Any, Literal, TypeAlias
 
@@ -41,6 +43,7 @@ __all__ = [
 ClaimKind: TypeAlias = Literal["figures", "vectors", "yes/no", "word", "states", "classes", "path", "paths", "absence"]
 
 _OF_STATES = ("states", "classes", "path", "paths")
+_MOST_GAPS_TRIED = 20
 _NUMBER = Array((), (ZERO,), Region())
 
 
@@ -129,7 +132,9 @@ def read_claim(question: Question, truth: Any, subject: Subject, reader: "Figure
         return Claim(kind, tuple(read_figures(each, truth[0]) for each in vectors_in(given, len(truth[0]))))
     if kind not in _OF_STATES:
         claim = (reader or FigureReader(truth if isinstance(truth, Array) else _NUMBER)).read(given)
-        return _in_true_layout(claim, question, truth, subject) if isinstance(truth, Matrix) else claim
+        if isinstance(truth, Vector) and claim.unneeded:
+            return _with_right_gaps(claim, question, truth)
+        return _in_true_layout(claim, question, truth) if isinstance(truth, Matrix) else claim
     states = States(subject.chain.states)
     if kind == "states":
         return Claim(kind, tuple(sorted(set(positions_in(given, states)))), states=states)
@@ -140,7 +145,20 @@ def read_claim(question: Question, truth: Any, subject: Subject, reader: "Figure
     return Claim("paths", tuple(map(tuple, paths_in(given, states))), states=states)
 
 
-def _in_true_layout(claim: Claim, question: Question, truth: Matrix, subject: Subject) -> Claim:
+def _with_right_gaps(claim: Claim, question: Question, truth: Vector) -> Claim:
+    """A list that is too short may leave out the targets, or as many other states at which the chain stops."""
+    if re.search("[=:]", str(question.claim)) or isinstance(question.claim, Mapping):
+        return claim
+    figures, size = list(claim.figures.values()), len(truth)
+    evident = [k for k, label in enumerate(truth.states) if any(label in each for each in truth.evident)]
+    for gaps in islice(combinations(evident, size - len(figures)), _MOST_GAPS_TRIED):
+        placed = dict(zip((k for k in range(size) if k not in gaps), figures, strict=True))
+        if all(figure_agrees(x, truth.entries[k], question.tolerance, truth.region) for k, x in placed.items()):
+            return replace(claim, figures=placed)
+    return claim
+
+
+def _in_true_layout(claim: Claim, question: Question, truth: Matrix) -> Claim:
     """If several layouts are right and the figures are in one of them, they are moved into that of the true value."""
     if not claim.fits(truth.shape):
         return claim

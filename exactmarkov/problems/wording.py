@@ -6,18 +6,20 @@ numbers in its own role. Any other makes the answer ambiguous.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import Any, NamedTuple
 
 from exactmarkov.errors import Ambiguous, InvalidInput, quoted
 from exactmarkov.problems.problem import Question
+from exactmarkov.reading.brackets import GROUP, cut, masked
 from exactmarkov.reading.labels import labels_in
 from exactmarkov.reading.matching import by_start, position_of
 from exactmarkov.reading.printouts import tidied_lines
 from exactmarkov.reading.signs import JOINER, LETTERS, LOWERED
 from exactmarkov.reading.spelling import plain
-from exactmarkov.reading.statements import without_afterword
+from exactmarkov.reading.statements import EQUALS, bare, without_afterword
 from exactmarkov.reading.tables import table_text
 from exactmarkov.states import States
 
@@ -56,6 +58,19 @@ _BY_WORD = {  # For an ask whose name has the word on the left.
     "aperiodic": "periodic",
     "reversible": "irreversible",
 }
+_OTHER_NAMES = {  # In an ask whose name has a word on the left, these are the usual names of another quantity.
+    "time reward steps constant": r"V\(|π|pi\b|P[(\[]|Pr\b",
+    "probability distribution likelihood": r"[EV][(\[]",
+    "fundamental absorption": r"[QRP]$",
+    "forward": r"[βγδ]|beta|gamma|delta",
+    "backward": r"[αγδ]|alpha|gamma|delta",
+}
+_OTHER_FORMULAS = {  # And these formulas are that ask's own.
+    "fundamental": r"\(I ?- ?\w[^()]*\)\^[({]?-1[)}]?",
+    "return": r"1 ?/.*",
+}
+# In a name, these make it that of the opposite event, of an inverse, or of another time.
+_CHANGES = r"[¬~≠]|!(?!=\w)|\^[({]?(?:c\b|-)|^[^']*\w['′][)\]]|= ?(?:∞|inf|oo)|^[^|]*[a-z] ?[-+] ?[0-9][^|]*$"
 _IN_FORMULAS = {*LETTERS.values(), "log", "ln", "root", "roots", "det", "percent", "second", "first"}
 _TOKEN = re.compile(r"[^\W\d_]+|[0-9]*\.?[0-9]+")
 _EVENT = re.compile(r"[XY]_?[({]?(\w*)[)}]? *(!?=|<=?|>=?|∈|in) *[{(]? *(?:[^,|{}()]+, *)*?$")
@@ -75,6 +90,7 @@ class _Topic(NamedTuple):
     ends: frozenset[int]
     events: frozenset[tuple[str, str, int, bool]]  # Time, relation, state, and whether it is a condition.
     is_named_by_start: bool  # As k(i) is, whose target goes without saying.
+    observed: str  # A pattern for the observations, in their order.
 
 
 def understood(question: Question, states: States, read: Callable[[Any], str], *, by_columns: bool) -> Any:
@@ -90,8 +106,38 @@ def understood(question: Question, states: States, read: Callable[[Any], str], *
             raise
         claim, reading = shorter, read(shorter)
     text = plain(table_text(claim) if "\n" in claim else claim).translate(LOWERED).replace(JOINER, " ")
+    _check_name(plain(question.claim).translate(LOWERED).replace(JOINER, " "), question, reading, read)
     _check(without_afterword(tidied_lines(text)), reading, question, topic, states, read, by_columns)
     return claim
+
+
+def _check_name(text: str, question: Question, reading: str, read: Callable[[Any], str]) -> None:
+    """The signs in the name before an equals sign count as its words do: -π, 2P and N^-1 name other things."""
+    if question.ask.kind not in ("path", "paths") and re.match(r"[^\W\d][^\s=]* ?(?:!=|≠|[<>]=?)", masked(text)):
+        raise Ambiguous(f"{quoted(text)} does not say what the value is; give the answer alone")
+    name, *values = cut(bare(text), EQUALS)
+    name, own = name.strip(), _own_words(question)
+    if not values or not re.search(r"[^\W\d]", name) or any(re.fullmatch(x, name) for x in _for(own, _OTHER_FORMULAS)):
+        return
+    is_worked = re.search(r"^[-0-9]|[+/!]$|[+/]|(?<![a-z]{2})-|-(?![a-z]{2})", GROUP.sub("", masked(name)))
+    clock = str(question.arguments.get("n", question.arguments.get("t", "")))
+    if question.ask.kind == "polynomial" or (clock.isalpha() and not re.match(r"\w+[(_]", name)):
+        return  # Every side of it is judged as a formula.
+    if is_worked or re.search(_CHANGES, name) or any(re.match(each, name) for each in _for(own, _OTHER_NAMES)):
+        with suppress(InvalidInput):
+            if read(text.replace(name, "qzq", 1)) != reading:  # Then it was read as a value or a label.
+                return
+        raise Ambiguous(f"{quoted(name)} may name something other than what was asked; give the answer alone")
+
+
+def _own_words(question: Question) -> list[str]:
+    """Those of the ask's name, or the one that a query's first letter stands for."""
+    query = question.arguments["text"].strip() if question.ask.name == "query" else ""
+    return {"P": ["probability"], "E": ["time"], "V": ["variance"]}.get(query[:1], question.ask.name.split("_"))
+
+
+def _for(own: Sequence[str], table: Mapping[str, str]) -> list[str]:
+    return [entry for keys, entry in table.items() if not set(keys.split()).isdisjoint(own)]
 
 
 def _without_echo(text: str, topic: _Topic, states: States) -> str:
@@ -100,6 +146,8 @@ def _without_echo(text: str, topic: _Topic, states: States) -> str:
     def is_echo(word: str) -> bool:
         return word.lower() in topic.words and word.lower() not in _IN_FORMULAS and position_of(word, states) is None
 
+    if re.fullmatch(r"\s*[0-9]+ (?:(?!is|are)\w+ )?(?:states?|class(?:es)?)\W*", text):  # It counts them.
+        return text
     if "return" in topic.words:
         text = re.sub(r"^\s*1 ?/ ?(?=(?:π|\\?pi|w)[^=]{0,20}=)", "", text)
     words = re.split(r"(?<=\S) +", text.strip().removesuffix("."))
@@ -117,15 +165,19 @@ def _without_echo(text: str, topic: _Topic, states: States) -> str:
 def _topic(question: Question, states: States) -> _Topic:
     name, arguments = question.ask.name, question.arguments
     query = plain(arguments["text"]).translate(LOWERED) if name == "query" else ""
-    own = {"P": ["probability"], "E": ["time"], "V": ["variance"]}.get(query.strip()[:1], name.split("_"))
-    related = (words for keys, words in _BY_WORD.items() if not set(keys.split()).isdisjoint(own))
-    given = " ".join(str(value) for key, value in arguments.items() if key not in _STATE_ARGUMENTS)[:10_000]
+    own = _own_words(question)
+    related = _for(own, _BY_WORD)
+    given = " ".join(str(value) for key, value in arguments.items() if key not in _NOT_NUMBERS)[:10_000]
     tokens = _TOKEN.findall(f"{given} {question.at or ''}".lower())
     words = {*_NEUTRAL.split(), *own, *" ".join(related).split(), *LETTERS.values(), *(each + "s" for each in own)}
     numbers = {token for token in tokens if not token.isalpha() and not query}
     numbers |= {"1"} if "n" in question.ask.arguments and "n" not in arguments else set()
-    if "observations" in arguments:
-        words |= set(tokens)
+    observed = _TOKEN.findall(str(arguments.get("observations", ""))[:1000])
+    if observed:
+        numbers |= set() if "t" in arguments else {str(len(observed))}
+        observed = (
+            observed[: int(t)] if (t := str(arguments.get("t"))).isdecimal() and "smooth" not in own else observed
+        )
 
     def named(*keys: str) -> frozenset[int]:
         labels = (
@@ -133,7 +185,9 @@ def _topic(question: Question, states: States) -> _Topic:
         )
         return frozenset(position for label in labels if (position := states.find(label)) is not None)
 
-    starts, ends = named("start", "initial") or named("state"), named("end", "targets", "avoid", "state")
+    starts, ends = named("start", "initial"), named("end", "targets", "avoid", "state")
+    if _CHANCES not in related:  # The state of a return or a period is its start too.
+        starts = starts or named("state")
     step = str(arguments.get("n", arguments.get("t", "")))
     events = {("0", "=", each, True) for each in starts} | {(step, "=", each, False) for each in ends}
     if query:
@@ -141,10 +195,11 @@ def _topic(question: Question, states: States) -> _Topic:
         starts, ends = (frozenset(each[2] for each in events if each[3] == side) for side in (True, False))
         times = sorted(int(each[0]) for each in events if each[0].isdecimal())
         numbers |= {str(times[-1] - times[0])} if times else set()
-    return _Topic(frozenset(words), frozenset(numbers), starts, ends, frozenset(events), "targets" in arguments)
+    run = r"\W*".join(map(re.escape, observed))
+    return _Topic(frozenset(words), frozenset(numbers), starts, ends, frozenset(events), "targets" in arguments, run)
 
 
-_STATE_ARGUMENTS = ("start", "end", "state", "targets", "avoid", "initial")
+_NOT_NUMBERS = ("start", "end", "state", "targets", "avoid", "initial", "observations")
 
 
 def _event(text: str, token: re.Match[str], states: States) -> tuple[str, str, int, bool] | None:
@@ -189,7 +244,8 @@ def _check(
             if event not in topic.events and not is_at_any_time:
                 raise refusal(token)
         elif re.search(r"[XY]_?[({]?$", before) and re.match(r"[)}]? *(?:[!<>=∈]|in)", text[token.end() :]):
-            continue  # The time of an event, which is checked with its state.
+            if token[0].isdecimal() and token[0] not in {"0", *topic.numbers, *(each[0] for each in topic.events)}:
+                raise refusal(token)  # The time of an event. Its role is checked with its state.
         elif token[0] in topic.numbers and re.search(r"\^[({ -]*$", before):
             continue
         elif not (mentioned := _states_in(token, text, states)) or re.search(r"\^[({ ]*$", before):
@@ -214,7 +270,8 @@ def _role(before: str, after: str, topic: _Topic) -> frozenset[int] | None:
 
 def _doubtful(text: str, reading: str, question: Question, topic: _Topic, states: States) -> Iterator[re.Match[str]]:
     """The tokens that are not plainly harmless, and that the reading may have passed over."""
-    tokens = list(_TOKEN.finditer(text))
+    echoes = [found.span() for found in re.finditer(rf"(?i)(?<=[(\[ =]){topic.observed}(?= *[)\]|,])", text)]
+    tokens = [token for token in _TOKEN.finditer(text) if not any(a <= token.start() < b for a, b in echoes)]
     is_counted = question.ask.kind in ("classes", "vectors", "multiset", "paths")  # As in C1, C2.
     shown = set(_TOKEN.findall(reading))
     is_list = question.ask.kind in ("states", "classes", "path", "paths") or ", " in reading
@@ -230,6 +287,8 @@ def _doubtful(text: str, reading: str, question: Question, topic: _Topic, states
                 word == "T" and before.endswith(("^", "^{")) and ";" in reading and "=" in after
             ):
                 yield token
+        elif question.ask.kind == "yes/no" or ("|" in before and _event(text, token, states)):
+            yield from () if text.startswith("[1] ") and token.start() == 1 else [token]  # As R prints it.
         elif re.search(r"(?:float|int|Out\[|\^[({]?-)$", before[-8:]) or (is_counted and is_index):
             continue
         elif _is_in_a_formula(before, after):
@@ -269,7 +328,8 @@ def _states_in(token: re.Match[str], text: str, states: States) -> list[int]:
     is_usual = word in _USUAL_NAMES if len(word) == 1 else word.lower() in _NEUTRAL.split()
     if (not word.isalnum() or not is_index) and (is_usual or not word.isalpha()):
         return []
-    if (position := one(word)) is not None and word not in "ijnt":
+    is_pair = len(word) == 2 and word.isalpha() and all(states.find(letter) is not None for letter in word)
+    if (position := one(word)) is not None and word not in "ijnt" and not is_pair:
         return [position]
     pair = [each for letter in word if (each := one(letter)) is not None]
     return pair if is_index and len(word) == len(pair) == 2 else []

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
-from itertools import chain, pairwise
+from datetime import UTC, datetime
+from itertools import chain, pairwise, permutations
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -38,6 +38,9 @@ _HEADINGS = {
     "column": r"states?|status|observations?|obs|symbols?|values?|data|labels?|sequence|path",
 }
 _IN_TURN = "mon tue wed thu fri sat sun mon|jan feb mar apr may jun jul aug sep oct nov dec|from to|before after"
+_WRAPPING = r"minute|hour|day|week|month|quarter"
+_REPLICATES = r"chain|path|sequence|sample|trial|replicate|sim(?:ulation)?|walk(?:er)?"
+_NOT_DATA = r"\s*(?:# |```|(?:Name: .*|Length: .*)?dtype: \w+\s*$)"  # Comments, and the end of a pandas printout.
 _MOST_TITLES = 6
 _KEYS = "{ file = '…', column = 'state', by = 'id', time = 'day' }"
 
@@ -109,7 +112,9 @@ def _file_rows(file: DataFile, values: Values) -> tuple[Rows, bool]:
             raise InvalidInput(f"the sheets {listed(sheets)} all hold data; keep one, or hide the others")
         rows, is_table = [list(map(str, row)) for rows in sheets.values() for row in rows], True
     else:
-        lines = [line for line in read_text(file.path, file.encoding).split("\n") if not re.match(r"\s*(# |```)", line)]
+        lines = [line for line in read_text(file.path, file.encoding).split("\n") if not re.match(_NOT_DATA, line)]
+        if all(re.match(r"[^:,;\t]+: +\S", line) for line in lines if line.strip()):
+            lines = _without_names(lines, file.path.name)
         text, is_table = "\n".join(lines), file.path.suffix.lower() in (".csv", ".tsv")
         if values.are_numbers and _has_decimal_commas(lines, values):
             text = with_decimal_points(text) or text
@@ -121,6 +126,13 @@ def _file_rows(file: DataFile, values: Values) -> tuple[Rows, bool]:
     if file.column is None and _are_lines(cells, values, is_table):
         return [[str(word) for word in sequence_in(cell, values.labels)] if cell else [] for cell in cells], True
     return [[cell] for cell in cells], False
+
+
+def _without_names(lines: list[str], file_name: str) -> list[str]:
+    """Lines such as `Path 1: a b a`."""
+    if any(lines):
+        note(f"{file_name}: what stands before each colon only names its line.")
+    return [line.partition(": ")[2] for line in lines]
 
 
 def _has_decimal_commas(lines: list[str], values: Values) -> bool:
@@ -169,10 +181,14 @@ class _Table:
         found = self._read(column, by, time)
         if not len(self._values.labels) and not self._values.are_numbers:
             self._require_one_spelling()
+            self._require_no_placeholder()
         return found
 
     def _read(self, column: Column | list[str], by: Column, time: Column) -> list[list[Any]]:
         names = [key for key in (*(column if isinstance(column, list) else [column]), by, time) if isinstance(key, str)]
+        first = _without_padding(self._rows[0])
+        if all(map(_role, first)) and "column" in map(_role, first) and self._rows[0] in self._rows[1:]:
+            raise Ambiguous(f"the headings {listed(first)} come twice; keep the first, and give each sequence an id")
         top = self._header_row(names)
         if top is None and (column, by, time) == (None, None, None):
             return self._unheaded()
@@ -214,6 +230,10 @@ class _Table:
             return _role(row[0]) is not None and len(new) == len(row) == len(set(row)) and len(row[0]) > 1
         if len(row) > 1 and not row[0] and is_counter([each[0] for each in below if each]):
             return True
+        if len(row) == 1 and new and _role(row[0]) not in ("index", "column") and len(row[0]) == 1:
+            return values.are_numbers  # A toss such as T.
+        if self._are_lines and len(set(row)) < len(row):
+            return False
         if any(_role(cell) for cell in new) or (len(new) == len(row) > 1 and _are_times(row) and is_word(row[-1])):
             return True
         is_numeric = all(number_in(cell) is not None or is_missing(cell, values.labels) for cell in seen)
@@ -232,6 +252,9 @@ class _Table:
             self._require_one_reading(rows, is_column)
         first = [row[0] for row in rows if row]
         if is_column:
+            is_unknown = not values.has(first[0]) and not is_missing(first[0], values.labels)
+            if len(values.labels) and is_unknown and first[1:] and all(map(values.has, first[1:])):
+                raise Ambiguous(f"{quoted(first[0])} is no label; if it is a heading, say column = {first[0]!r}")
             return [self._cells(row[0] if row else "" for row in rows)]
         if len(rows) > 2 and is_counter(first) and not all(map(values.has, first)):
             rest = set(chain.from_iterable(row[1:] for row in rows))
@@ -251,11 +274,16 @@ class _Table:
 
     def _require_one_reading(self, rows: Rows, is_column: bool) -> None:
         """With no states to go by, a first row or column that is unlike the rest may be headings or ids."""
-        if len(rows) < 3 or (not is_column and len(set(map(len, rows))) > 1):
-            return
         top, side, below = rows[0], [row[0] for row in rows if row], list(chain.from_iterable(rows[1:]))
         beside = set(chain.from_iterable(row[1:] for row in rows))
         settle = f"Name the columns, as in {_KEYS}, by heading or number; or give `states` if every cell is one"
+        may_be_ids = f"the first column ({listed(side, 3)}) may be ids, times or states. {settle}"
+        if len(rows) < 3 or (not is_column and len(set(map(len, rows))) > 1):
+            is_apart = not is_column and len(set(side)) == len(side) > 1 and beside.isdisjoint(side)
+            is_counted = len(side) > 2 and is_counter(side) and all(number_in(cell) is None for cell in beside)
+            if is_apart and not is_counted and (len(side) > 2 or all(cell[-1:].isdecimal() for cell in side)):
+                raise Ambiguous(may_be_ids)
+            return
         if (
             not self._are_lines
             and len(set(top)) == len(top)
@@ -266,7 +294,7 @@ class _Table:
         if is_column or (is_counter(side) and all(number_in(cell) is None for cell in beside)):
             return
         if len(set(side)) == len(side) and side[-1] not in beside and (side[-2] not in beside or is_counter(side)):
-            raise Ambiguous(f"the first column ({listed(side, 3)}) may be ids, times or states. {settle}")
+            raise Ambiguous(may_be_ids)
         steps = [(a[0] == b[0], number_in(a[1]), number_in(b[1])) for a, b in pairwise(rows) if len(a) == 3]
         runs = [(a, b) for is_same, a, b in steps if is_same]
         if len(runs) > 2 and all(a is not None and b is not None and a < b for a, b in runs):
@@ -286,23 +314,54 @@ class _Table:
         named = {role: _position(key, header) for role, key in (("by", by), ("time", time)) if key is not None}
         free = [j for j in range(len(header)) if j not in (*held, *named.values())]
         is_wide = not held and _are_times([header[j] for j in free if _role(header[j]) not in ("index", "by")])
+        clocks = []  # Such as a year and a month.
         for role in ("by", "time") if not is_wide else ():
             found = [j for j in free if _role(header[j]) == role]
             if role not in named and found and (held or len(free) > 1):
                 if found[1:] and role == "by":
                     raise Ambiguous(f"{listed(header[j] for j in found)} may each be the id; name one, as in {_KEYS}")
-                if not found[1:]:
+                if found[1:]:
+                    clocks = found
+                elif role == "time" or len({row[found[0]] for row in body}) < len(body):  # Or it numbers the rows.
                     named[role] = found[0]
                 free = [j for j in free if j not in found]
         free = [j for j in free if _role(header[j]) not in ("index", "by") or len(free) == 1 > len(held)]
         if is_wide and self._values.dimension is None:
+            stem = _folded(header[free[0]].rstrip("0123456789"))
+            if _role(stem) == "by" or re.fullmatch(_REPLICATES, stem):
+                raise Ambiguous(f"each row may be a sequence, or each column; name one, as in {_KEYS}")
             note(f"{self._name}: each row is a sequence, under the headings {listed((header[j] for j in free), 4)}.")
             return self._each([row[j] for j in free] for row in body if any(row))
         held = held or self._value_columns(header, free, named)
+        cells = [row[held[0]] for row in body]
+        if "time" not in named and self._are_paths(cells):
+            note(f"{self._name}: each cell under {quoted(header[held[0]])} is a sequence.")
+            return self._each(list(map(str, sequence_in(cell, self._values.labels))) for cell in cells if cell)
+        if clocks:
+            self._require_in_order(header, body, clocks, named.get("by"))
         what = [f"the values are under {listed(quoted(header[j]) for j in held)}"]
         what += [f"{words} {quoted(header[named[role]])}" for role, words in _USES.items() if role in named]
         note(f"{self._name}: {', '.join(what)}.")
         return self._long(header, body, held, named.get("by"), named.get("time"))
+
+    def _are_paths(self, cells: list[str]) -> bool:
+        values, different = self._values, list(filter(None, set(cells)))
+        is_long = any(len(sequence_in(cell, values.labels)) > 1 for cell in different if not cell.isalnum())
+        return is_long and values.dimension is None and not values.are_numbers and _are_lines(cells, values, True)
+
+    def _require_in_order(self, header: list[str], body: Rows, clocks: list[int], by: int | None) -> None:
+        """Several columns make up the time, and which counts most is not known. So the rows are never moved."""
+        headings = listed(quoted(header[j]) for j in clocks)
+        note(f"{self._name}: the times are under {headings}, so the rows keep their order.")
+        rows = [row for row in body if any(row)]
+        times = {j: _times({row[j] for row in rows}, header[j]) for j in clocks}
+        rows.sort(key=lambda row: "" if by is None else row[by])
+        steps = [(a, b) for a, b in pairwise(rows) if by is None or a[by] == b[by]]
+        if all(times.values()) and not any(
+            all([times[j][a[j]] for j in order] <= [times[j][b[j]] for j in order] for a, b in steps)
+            for order in permutations(clocks, min(len(clocks), 3))
+        ):
+            raise Ambiguous(f"the rows are not in the order of {headings}; sort them, or name one `time` column")
 
     def _value_columns(self, header: list[str], free: list[int], named: dict[str, int]) -> list[int]:
         are_times = len(header) > 1 and any(_role(header[j]) in ("by", "time") for j in free)
@@ -321,8 +380,7 @@ class _Table:
         for j in (by, time):
             if j is not None and not all(row[j] for row in body):
                 raise InvalidInput(f"a row has nothing under {quoted(header[j])}; fill it in, or remove the row")
-        if by is not None and len({row[by] for row in body}) == len(body):  # It only numbers the rows.
-            by = None
+
         groups: dict[str, Rows] = {}
         for row in body:
             groups.setdefault("" if by is None else row[by], []).append(row)
@@ -333,15 +391,16 @@ class _Table:
 
     def _in_time(self, groups: dict[str, Rows], column: int, heading: str) -> list[Rows]:
         """Each group in the order of its times, with an empty row for a step that is skipped."""
-        texts = {row[column] for rows in groups.values() for row in rows}
-        times: dict[str, Any] = {text: number_in(with_decimal_point(text)) for text in texts}
-        are_numbers = None not in times.values()
-        if not are_numbers:
-            try:
-                times = {text: datetime.fromisoformat(text).replace(tzinfo=None) for text in texts}
-            except ValueError:
-                note(f"{self._name}: the times are not numbers or ISO dates, so the rows keep their order.")
-                return list(groups.values())
+        times = _times({row[column] for rows in groups.values() for row in rows}, heading)
+        if not times:
+            note(f"{self._name}: the times are not numbers or ISO dates, so the rows keep their order.")
+            return list(groups.values())
+        are_numbers = not isinstance(next(iter(times.values())), datetime)
+        if re.fullmatch(_WRAPPING, _folded(heading)) and are_numbers:
+            for rows in groups.values():
+                found = [times[row[column]] for row in rows]
+                if len(found) > 2 and found[-1] < found[0] and sum(b < a for a, b in pairwise(found)) == 1:
+                    raise Ambiguous(f"{quoted(heading)} may start again, or be out of order; give times that run on")
         ordered = [sorted(rows, key=lambda row: times[row[column]]) for rows in groups.values()]
         gaps = Counter(times[b[column]] - times[a[column]] for rows in ordered for a, b in pairwise(rows))
         step = min(gaps, default=None)
@@ -378,6 +437,12 @@ class _Table:
                     f"{quoted(other)} and {quoted(label)} may be one state; spell them alike, or give `states`"
                 )
 
+    def _require_no_placeholder(self) -> None:
+        labels = filter(None, self._meanings.values())
+        signs = {label for label in labels if label == "NULL" or not any(map(str.isalnum, label))}
+        if signs and signs <= {"NULL", ".", "-", "--", "—", "–", "..", "..."}:
+            raise Ambiguous(f"{quoted(min(signs))} may be a state or a missing value; write NA, or give `states`")
+
     def _meaning(self, cell: str) -> str | None:
         values = self._values
         if is_missing(cell, values.labels):
@@ -403,6 +468,31 @@ class _Table:
 
 _USES = {"by": "with a sequence for each", "time": "in the order of"}
 _LONGEST_GAP = 10_000
+
+
+def _times(texts: set[str], heading: str) -> dict[str, Any]:
+    """A number or a date for each text, or nothing if they are neither."""
+    if all(re.fullmatch(r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])", text) for text in texts):
+        return {text: number_in(str(12 * int(text[:4]) + int(text[-2:]))) for text in texts}
+    dates = {text: _date(text) for text in texts}
+    numbers = {text: number_in(with_decimal_point(text)) for text in texts}
+    for times in (dates, numbers):
+        if None not in times.values():
+            return times
+    others = sorted(text for text in texts if dates[text] is None and numbers[text] is None)
+    if 0 < 2 * len(others) < len(texts):
+        raise InvalidInput(f"{quoted(others[0])} is not a time like the others under {quoted(heading)}")
+    return {}
+
+
+def _date(text: str) -> datetime | None:
+    if not re.match(r"(?:19|20)[0-9]{6}(?![0-9.])|[0-9]{4}-", text):
+        return None
+    try:
+        date = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return date.astimezone(UTC).replace(tzinfo=None) if date.tzinfo else date
 
 
 def _folded(heading: str) -> str:

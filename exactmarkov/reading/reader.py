@@ -23,6 +23,7 @@ from exactmarkov.reading.sympy_input import ASSUMPTIONS, is_sympy, to_tree
 from exactmarkov.reading.syntax import Node, parse
 
 _NOT_NUMBERS = frozenset({"nan", "na", "none", "null", "inf", "infinity", "oo", "true", "false", "undetermined"})
+_SURELY_MEANT = 10**4  # Hardly any float lies by chance beside a fraction with a smaller denominator.
 _USUAL_TERMS = 8  # Rounded numbers in a product.
 _OTHER_FUNCTIONS = frozenset({"min", "max", "log2", "log10", "erf", "factorial", "floor"})
 
@@ -57,6 +58,8 @@ class Reader:
             if is_rounded and type(cell) not in self._rounded_types:
                 self._rounded_types.add(type(cell))
                 self.allow_for(float_error([cell]) * _USUAL_TERMS)
+            if value.denominator > _SURELY_MEANT:  # The reading of a small difference may have moved it further.
+                self.allow_for(abs(value / read_float(cell, binary=True) - 1) * _USUAL_TERMS)
             return value
         if isinstance(cell, Decimal):
             return self.scalar(str(cell))

@@ -110,3 +110,20 @@ def test_a_saved_array(run, tmp_path):
     np.save(path := tmp_path / "p.npy", by_rows(np.array([[17, 42], [1, 2]])))
     assert em.Chain.from_file(path).matrix[0, 0] == Fraction(17, 59)
     assert run("solve", path, "P(X1 = 0 | X0 = 0)", "--json").data["value"] == "17/59"
+
+
+@given(seeds, sizes)
+def test_tiny_entries_of_a_symmetric_kernel_never_refute(seed, size):
+    points = np.random.default_rng(seed).integers(0, 60, size) / 10
+    chain = em.Chain(by_rows(np.exp(-(np.subtract.outer(points, points) ** 2))), convention="rows")
+    assert chain.is_reversible().status != "fails"
+
+
+def test_a_float_beside_a_long_fraction_by_chance():
+    weights = np.exp(-(np.subtract.outer(*[np.array([0, 0.7, 3.7])] * 2) ** 2))
+    assert em.Chain(by_rows(weights), convention="rows").is_reversible().status == "undecided"
+
+
+def test_emissions_in_percent():
+    hmm = em.HMM(em.Chain("[70 30; 40 60]"), "[90 10; 20 80]", [50, 50])
+    assert hmm.likelihood([0]) == Fraction(11, 20)

@@ -62,3 +62,21 @@ def test_a_legacy_encoding_is_named(tmp_path):
     assert "cp1252" in graded(tmp_path, "name,P,pi\nŻak,,", "cp1250").notes[-1]
     named = graded(tmp_path, "name,P,pi\nŻak,,", "cp1250", encoding="cp1250")
     assert (named.students[0].name, named.notes) == ("Żak", [])
+
+
+def test_shuffled_questions_go_by_their_text(tmp_path):
+    header = "Last name,First name,Question 1,Response 1,Question 2,Response 2\n"
+    rows = f"Ng,Al,Write the matrix.,{MATRIX},Share of state 0?,0.502\n"
+    rows += f"Oh,Bo,Share of state 0?,0.502,Write the matrix.,{MATRIX}"
+    book = graded(tmp_path, header + rows)
+    assert [[mark.outcome for mark in each.answers.values()] for each in book.students] == [RIGHT, RIGHT]
+
+
+def test_a_nested_block_starts_a_line(tmp_path):
+    book = graded(tmp_path, f"{MOODLE}{AL},<div>.6 .4<div>.404 .596</div></div>,0.502")
+    assert [mark.outcome for mark in book.students[0].answers.values()] == RIGHT
+
+
+def test_one_address_with_two_names_is_pointed_out(tmp_path):
+    book = graded(tmp_path, "name,email,P,pi\nPat One,p@example.org,,0.5\nPat,p@example.org,,0.502")
+    assert any("more than one name" in note for note in book.notes)

@@ -23,6 +23,11 @@ OPEN = RUIN, "ask = 'transient_states'"
 CANONICAL = RUIN, "ask = 'canonical_form'"
 APERIODIC = SKY, "ask = 'is_aperiodic'"
 TRELLIS = HIDDEN, "ask = 'forward'\nobservations = [0, 1]"
+SECOND = HIDDEN, "ask = 'forward'\nobservations = [0, 1, 1]\nt = 2"
+LIKELIHOOD = HIDDEN, "ask = 'likelihood'\nobservations = [0, 1]"
+VISITS = RUIN, "ask = 'fundamental_matrix'"
+DURATION = RUIN, "ask = 'hitting_time'\ntargets = [1, 4]\nstart = 2"
+LETTERED = "states = ['A', 'B']\nmatrix = '[.9 .1; .3 .7]'", "ask = 'P(X1 = B | X0 = A)'"
 RIGHT, WRONG, REVIEW = ["correct"], ["wrong"], ["ambiguous", "unreadable"]
 
 CASES = [
@@ -58,6 +63,7 @@ CASES = [
     (WIN, RIGHT, ["h2 = 4/7", "h_2 = 4/7", "P(hit 4 from 2) = 4/7", "h_{24} = 4/7", "h₂ = 4/7"]),
     (WIN, REVIEW, ["h3 = 4/7", "h(4) = 4/7", "h_{42} = 4/7", "P(hit 1) = 4/7"]),
     (WINS, RIGHT, ["(0, 4/7, 6/7)", "(4/7, 6/7)", "h2 = 4/7, h3 = 6/7", "(0, 4/7, 6/7, 1)"]),
+    (WINS, RIGHT, ["(4/7, 6/7, 1)"]),
     (WINS, WRONG, ["(6/7, 4/7)", "h2 = 4/7", "(0, 4/7, 6/7, 0)"]),
     (DURATIONS, RIGHT, ["15/7, 12/7", "k(3) = 12/7, k(2) = 15/7"]),
     ((RUIN, f"{DURATIONS[1]}\nstart = [3, 2]"), RIGHT, ["12/7, 15/7", "k2 = 15/7, k3 = 12/7"]),
@@ -82,6 +88,28 @@ CASES = [
     (APERIODIC, RIGHT, ["yes", "Yes, it is aperiodic.", "yes, because it is not periodic"]),
     (APERIODIC, REVIEW, ["yes, it is reducible", "yes, because it has period 2", "yes because it is periodic"]),
     (TRELLIS, RIGHT, ["[.4 .2; .084 .108]", "[.4 .084; .2 .108]", "dry: .4, .084\nwet: .2, .108"]),
+    ((SKY, TWO_STEPS[1].replace("2", "'n'")), RIGHT, ["p(n) = 1/4 - 0.6^n/4"]),
+    ((SKY, TWO_STEPS[1].replace("2", "'n'")), REVIEW, ["p(n+1) = 1/4 - 0.6^n/4"]),
+    (LETTERED, RIGHT, ["P_AB = .1"]),
+    (LETTERED, REVIEW, ["P_BA = .1"]),
+    (LAW, RIGHT, ["π' = (.75, .25)", "πP = π = (.75, .25)", "long-run law = (.75, .25)"]),
+    (LAW, REVIEW, ["π ≠ (.75, .25)", "π != (.75, .25)", "-π = (.75, .25)", "π/2 = (.75, .25)"]),
+    (SHARE, REVIEW, ["P(¬dry) = .75", "P(dry^c) = .75", "P(dry') = .75", "P(dry | dry) = .75"]),
+    (SQUARE, REVIEW, ["P^-1 = [.84 .16; .48 .52]", "2P = [.84 .16; .48 .52]"]),
+    (VISITS, RIGHT, [f"{name} = [9/7 6/7; 3/7 9/7]" for name in ("N", "(I-Q)^-1", "N = (I - Q)^{-1}")]),
+    (VISITS, REVIEW, [f"{name} = [9/7 6/7; 3/7 9/7]" for name in ("Q", "I-Q", "N^-1")]),
+    (WIN, REVIEW, ["P_2(T_4 = ∞) = 4/7"]),
+    (DURATION, RIGHT, ["E(T | X0 = 2) = 15/7", "E_2[T] = 15/7"]),
+    (DURATION, REVIEW, ["E(T | X0 = 3) = 15/7", "V(T) = 15/7"]),
+    (AFTER_ONE, RIGHT, ["P(X1 = dry) = .9, P(X1 = wet) = .1"]),
+    (AFTER_ONE, REVIEW, ["P(X5 = dry) = .9, P(X5 = wet) = .1"]),
+    (SECOND, RIGHT, ["α2 = (.084, .108)", "α2(dry) = .084, α2(wet) = .108"]),
+    (SECOND, REVIEW, ["α1 = (.084, .108)", "α3(dry) = .084, α3(wet) = .108", "β2 = (.084, .108)"]),
+    (LIKELIHOOD, RIGHT, ["P(0 1) = .192", "P(0, 1) = .192", "P(O) = .192"]),
+    (LIKELIHOOD, REVIEW, ["P(1 0) = .192"]),
+    (RETURN, REVIEW, ["π(wet) = 4"]),
+    (APERIODIC, REVIEW, ["yes, d = 2"]),
+    ((RUIN.replace("[1 0 0 0", "[0 1 0 0"), "ask = 'absorbing_states'"), REVIEW, ["4 absorbing states"]),
     (TRELLIS, WRONG, ["dry: .4, .2\nwet: .084, .108"]),
     ((UNNAMED, "ask = 'transient_states'"), REVIEW, ["{2}"]),
     ((UNNAMED, "ask = 'transient_states'"), WRONG, ["{0}"]),

@@ -249,3 +249,23 @@ def test_a_value_in_pieces_is_reported_and_marked(run, tmp_path):
     assert [eval(value, {"p": p}) for p in (0.25, 0.5, 0.8)] == pytest.approx([1, 1, 0.25])
     right = "(1/p - abs(2 - 1/p))/2"
     assert [em.mark(path, "h", text).outcome for text in (right, "(1-p)/p", "1")] == ["correct", "wrong", "wrong"]
+
+
+def test_a_formula_is_not_used_where_it_is_not_real():
+    gap = em.ContinuousChain("[-a a 0; 0 -1 1; 1 0 -1]", convention="rows", parameters="a > 0").spectral_gap()
+    assert [gap.subs("a", a) for a in (2, sympy.Rational(9, 2))] == [2, sympy.Rational(5, 2)]
+    rate = em.Chain("[0 1; 1 0]").metropolis_hastings([1, "a"]).entropy_rate()
+    assert sympy.simplify(rate.subs("a", 2) - 2 * sympy.log(2) / 3) == 0
+
+
+def test_the_matrix_of_a_derived_chain_is_right_on_the_boundary():
+    jumps = em.ContinuousChain("[-a a; 1 -1]", convention="rows", parameters="a >= 0").jump_chain()
+    assert jumps.matrix.to_sympy().subs("a", 0).tolist() == [[1, 0], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"), [("(1, 0, undetermined)", "undecided"), ("(2, 0, undetermined)", "fails")]
+)
+def test_an_entry_may_be_called_undetermined(judged, claim, status):
+    model = "kind = 'counts'\nsequences = ['a b b a', 'b c']"
+    assert judged(model, f"ask = 'hitting_time'\ntargets = ['b']\nanswer = '{claim}'")["status"] == status

@@ -47,6 +47,16 @@ def counted(counts):
         ("p.csv", "very ill\nwell\nwell\nvery ill\n", {}, [["very ill", "well", "well", "very ill"]]),
         ("p.txt", "very ill > well > well", {}, [["very ill", "well", "well"]]),
         ("p.csv", "caf\u00e9,bar,cafe\u0301,bar", {}, ["café bar café bar"]),
+        ("p.csv", "date,state\n20240130,a\n20240131,a\n20240201,b\n", {}, TWO[:1]),
+        ("p.csv", "month,state\n202312,a\n202311,a\n202401,b\n", {}, TWO[:1]),
+        ("p.csv", "id,year,month,state\n1,2023,11,a\n1,2023,12,a\n1,2024,1,b\n", {}, TWO[:1]),
+        ("p.csv", "time,state\n2024-10-27T02:30+02:00,a\n2024-10-27T02:00+01:00,b\n", {}, ["a b"]),
+        ("p.csv", "id,path\n1,a > a > b\n2,b > a > b > b\n", {}, TWO),
+        ("p.csv", "id,sequence\n1,a a b\n2,b a b b\n", {}, TWO),
+        ("p.txt", "Path 1: a a b\nPath 2: b a b b\n", {}, TWO),
+        ("p.txt", "0    a\n1    a\n2    b\nName: s, dtype: object", {}, TWO[:1]),
+        ("p.txt", "T\nH\nH\nT\nH", {}, ["T H H T H"]),
+        ("p.txt", "run walk walk rest\nwalk rest rest walk", {}, ["run walk walk rest", "walk rest rest walk"]),
         ("p.csv", "a,NA,a", {"states": ["a", "NA"]}, None),
     ],
 )
@@ -67,6 +77,13 @@ def test_a_file_of_paths(tmp_path, name, text, keys, paths):
         ("p1,a,b\np2,b,b\np3,a,a\n", "ids"),
         (f"time,state\n{LONG}".replace("7,", "").replace("9,", ""), "same 'time'"),
         ("day,Oslo,Rome\n1,a,b\n2,b,b\n3,a,a\n", "Oslo"),
+        ("hour,state\n22,a\n23,b\n0,c\n1,a\n", "start again"),
+        ("id,year,month,state\n1,2023,12,a\n1,2023,11,a\n1,2024,1,b\n1,2023,2,b\n", "not in the order"),
+        ("u1,a,b,a\nu2,b,b\nu3,a,a,b,b\n", "ids"),
+        ("day,state\n1,a\n2,b\nday,state\n3,a\n", "come twice"),
+        ("chain1,chain2,chain3\na,b,a\nb,b,a\n", "each column"),
+        ("a,b,-,a,b", "missing value"),
+        ("a,b,NULL,a,b", "missing value"),
         ("id,time,state\n7,,a\n7,2,b\n", "nothing under 'time'"),
     ],
 )
@@ -97,6 +114,7 @@ def test_frames_workbooks_and_gaps(tmp_path):
         ("id,t,y\n1,1,0.5\n1,2,1\n2,1,3\n2,2,0\n", [[0.5, 1], [3, 0]]),
         ("y\n0.1\n\n2.2\n", "observation 2 is missing"),
         ("0,5\n1,5\n", "several columns"),
+        ("t,y\n1,1\n2,2\nMean,1.5\n", "'Mean' is not a time"),
     ],
 )
 def test_a_file_of_real_observations(tmp_path, text, seen):
@@ -129,3 +147,19 @@ def test_a_problem_file_reads_only_what_lies_near(run, tmp_path, monkeypatch, na
     monkeypatch.chdir(folder)
     found = run("solve", "p.toml", "estimate")
     assert (found.status, "must lie under" in found.err, "hunter2" in found.out + found.err) == (2, True, False)
+
+
+def test_a_heading_that_may_be_a_label_is_asked_about(tmp_path):
+    (path := tmp_path / "p.csv").write_text("weather\na\na\nb\n")
+    with pytest.raises(em.InvalidInput, match="column = 'weather'"):
+        em.Counts.from_sequences(path, states=["a", "b"])
+    assert counted(em.Counts.from_sequences(path, states=["a", "b"], column="weather")) == {
+        ("a", "a"): 1,
+        ("a", "b"): 1,
+    }
+
+
+def test_nothing_is_counted_across_named_ids(tmp_path):
+    (path := tmp_path / "p.csv").write_text("id,state\n1,a\n2,b\n3,a\n")
+    with pytest.raises(em.InvalidInput, match="no transition"):
+        em.Counts.from_sequences(path, by="id")

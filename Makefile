@@ -14,6 +14,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict exactmarkov
+	$(BIN)/mypy --strict tests/asks/user_script.py
 	$(BIN)/lint-imports
 
 manual: .venv/installed-dev

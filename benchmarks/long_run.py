@@ -16,7 +16,7 @@ from sympy.stats import DiscreteMarkovChain
 
 import exactmarkov as em
 from benchmarks.timing import best_time, duration, print_header
-from exactmarkov.budget import each_within
+from exactmarkov.core.budget import each_within
 
 CAP = 10  # Seconds. A peer that is stopped counts at this.
 Rows = list[list[Fraction]]

@@ -13,8 +13,8 @@ from typing import Any
 import exactmarkov as em
 from benchmarks import storm
 from benchmarks.timing import best_time, duration, print_row
-from exactmarkov.domains.region import Region
-from exactmarkov.reading.reader import Reader
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.io.grammar.reader import Reader
 
 _FORMULAS = {"hitting_probability": 'P=? [F "goal"]', "hitting_time": 'T=? [F "goal"]'}
 _FORMULAS |= {"expected_reward": 'R=? [F "goal"]', "stationary_distribution": "stationary"}
@@ -44,7 +44,7 @@ class Question:
         chain, self.path = self.build(), self.folder / "model.drn"
         rewards = {int(state): exact(value) for state, value in self.given.get("rewards", {}).items()}
         sets = {"init": (self.given.get("start", 0),), "goal": tuple(self.given.get("targets", ()))}
-        chain._model = replace(chain._model, named_sets=sets, named_rewards={"r": rewards} if rewards else {})
+        chain.stored = replace(chain.stored, named_sets=sets, named_rewards={"r": rewards} if rewards else {})
         chain.to_file(self.path, overwrite=True)
         self.is_parametric, self.formula = bool(chain.parameters), _FORMULAS[self.ask]
         self.peer: storm.Timed | None = None

@@ -9,7 +9,7 @@ import stormpy
 from stormpy import developer, environments
 
 from benchmarks.timing import best_time
-from exactmarkov.budget import each_within
+from exactmarkov.core.budget import each_within
 
 CAP = 75  # Seconds for all of Storm's solvers on one question, in this order.
 SOLVERS = ("topological", "eigen", "elimination")

@@ -4,19 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from exactmarkov.api.callables import check_analytic as check_analytic
-    from exactmarkov.api.chain import Chain as Chain
-    from exactmarkov.api.continuous import ContinuousChain as ContinuousChain
-    from exactmarkov.api.continuous import is_generator as is_generator
-    from exactmarkov.api.counts import Counts as Counts
-    from exactmarkov.api.hmm import HMM as HMM
-    from exactmarkov.api.learning import RecursiveML as RecursiveML
-    from exactmarkov.api.matrices import is_stochastic as is_stochastic
-    from exactmarkov.api.matrices import preserves_counts as preserves_counts
-    from exactmarkov.certificates import certify as certify
-    from exactmarkov.derivations import explain as explain
-    from exactmarkov.domains.enclosures import Enclosure as Enclosure
-    from exactmarkov.domains.scalars import UNDETERMINED as UNDETERMINED
+    from exactmarkov import plots as plots
+    from exactmarkov import samplers as samplers
+    from exactmarkov import testing as testing
+    from exactmarkov.algebra.numbers.entries import UNDETERMINED as UNDETERMINED
+    from exactmarkov.algebra.numbers.reals import Enclosure as Enclosure
+    from exactmarkov.asks.types import Value as Value
+    from exactmarkov.asks.values import Matrix as Matrix
+    from exactmarkov.asks.values import Vector as Vector
+    from exactmarkov.asks.verdicts import Verdict as Verdict
+    from exactmarkov.chains.chain import Chain as Chain
+    from exactmarkov.chains.chain import is_stochastic as is_stochastic
+    from exactmarkov.chains.chain import preserves_counts as preserves_counts
+    from exactmarkov.chains.continuous import ContinuousChain as ContinuousChain
+    from exactmarkov.chains.continuous import is_generator as is_generator
+    from exactmarkov.chains.counts import Counts as Counts
+    from exactmarkov.chains.infinite import BirthDeathChain as BirthDeathChain
+    from exactmarkov.chains.infinite import DensityKernel as DensityKernel
     from exactmarkov.errors import Ambiguous as Ambiguous
     from exactmarkov.errors import Error as Error
     from exactmarkov.errors import InvalidInput as InvalidInput
@@ -27,42 +31,41 @@ if TYPE_CHECKING:
     from exactmarkov.grading import grade as grade
     from exactmarkov.grading import lint as lint
     from exactmarkov.grading import mark as mark
-    from exactmarkov.hmm.emissions.densities import Density as Density
-    from exactmarkov.hmm.emissions.densities import Exponential as Exponential
-    from exactmarkov.hmm.emissions.densities import Mixture as Mixture
-    from exactmarkov.hmm.emissions.densities import Poisson as Poisson
-    from exactmarkov.hmm.emissions.gaussian import Gaussian as Gaussian
-    from exactmarkov.infinite import BirthDeathChain as BirthDeathChain
-    from exactmarkov.infinite import DensityKernel as DensityKernel
+    from exactmarkov.hmm.analytic.callables import check_analytic as check_analytic
+    from exactmarkov.hmm.asks.learning import RecursiveML as RecursiveML
+    from exactmarkov.hmm.emissions.continuous import Density as Density
+    from exactmarkov.hmm.emissions.continuous import Exponential as Exponential
+    from exactmarkov.hmm.emissions.continuous import Gaussian as Gaussian
+    from exactmarkov.hmm.emissions.continuous import Mixture as Mixture
+    from exactmarkov.hmm.emissions.continuous import Poisson as Poisson
+    from exactmarkov.hmm.hmm import HMM as HMM
     from exactmarkov.problems.answers import Answer as Answer
     from exactmarkov.problems.answers import verify as verify
-    from exactmarkov.values import Matrix as Matrix
-    from exactmarkov.values import Vector as Vector
-    from exactmarkov.verdict import Verdict as Verdict
+    from exactmarkov.problems.certificates import certify as certify
+    from exactmarkov.report.derivations import explain as explain
 
 __version__ = "0.1.0"
 
 # Names load on first use: a small question starts quickly, and the checker runs on the standard library alone.
 _NAMES_BY_MODULE = {
-    "api.callables": ["check_analytic"],
-    "api.chain": ["Chain"],
-    "api.continuous": ["ContinuousChain", "is_generator"],
-    "api.counts": ["Counts"],
-    "api.hmm": ["HMM"],
-    "api.learning": ["RecursiveML"],
-    "api.matrices": ["is_stochastic", "preserves_counts"],
-    "certificates": ["certify"],
-    "derivations": ["explain"],
-    "domains.enclosures": ["Enclosure"],
-    "domains.scalars": ["UNDETERMINED"],
+    "algebra.numbers.entries": ["UNDETERMINED"],
+    "algebra.numbers.reals": ["Enclosure"],
+    "asks.types": ["Value"],
+    "asks.values": ["Matrix", "Vector"],
+    "asks.verdicts": ["Verdict"],
+    "chains.chain": ["Chain", "is_stochastic", "preserves_counts"],
+    "chains.continuous": ["ContinuousChain", "is_generator"],
+    "chains.counts": ["Counts"],
+    "chains.infinite": ["BirthDeathChain", "DensityKernel"],
     "errors": ["Ambiguous", "Error", "InvalidInput", "LimitExceeded", "Undecided", "Undefined"],
     "grading": ["assert_correct", "grade", "lint", "mark"],
-    "hmm.emissions.densities": ["Density", "Exponential", "Mixture", "Poisson"],
-    "hmm.emissions.gaussian": ["Gaussian"],
-    "infinite": ["BirthDeathChain", "DensityKernel"],
+    "hmm.analytic.callables": ["check_analytic"],
+    "hmm.asks.learning": ["RecursiveML"],
+    "hmm.emissions.continuous": ["Density", "Exponential", "Gaussian", "Mixture", "Poisson"],
+    "hmm.hmm": ["HMM"],
     "problems.answers": ["Answer", "verify"],
-    "values": ["Matrix", "Vector"],
-    "verdict": ["Verdict"],
+    "problems.certificates": ["certify"],
+    "report.derivations": ["explain"],
 }
 
 if not TYPE_CHECKING:

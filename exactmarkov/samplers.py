@@ -9,50 +9,64 @@ A target is a weight for each state, with any total: a list, a mapping, or a fun
 Fraction(200, 1)
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 from flint import fmpq
 
-from exactmarkov.api import arguments
-from exactmarkov.api.audit import USUAL_EPSILON, SamplerAudit
-from exactmarkov.api.chain import Chain
-from exactmarkov.api.sampling import aligned
-from exactmarkov.api.targets import joint_table, read_target
-from exactmarkov.asks import with_recipe
-from exactmarkov.chains import kernels
-from exactmarkov.chains.model import Model
-from exactmarkov.domains.region import Region
+from exactmarkov.algebra.linear.sparse import Row
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.asks.model import Kind
+from exactmarkov.asks.table import with_recipe
+from exactmarkov.asks.types import (
+    Conditions,
+    FunctionLike,
+    MatrixLike,
+    NumberLike,
+    StatesLike,
+    VectorLike,
+    Whole,
+)
+from exactmarkov.asks.values import Matrix
+from exactmarkov.chains.asks import arguments
+from exactmarkov.chains.asks.arguments import joint_table, read_target
+from exactmarkov.chains.asks.audit import USUAL_EPSILON, SamplerAudit
+from exactmarkov.chains.asks.sampling import aligned
+from exactmarkov.chains.chain import KIND as CHAIN
+from exactmarkov.chains.chain import Chain, from_table
+from exactmarkov.chains.maths import kernels
+from exactmarkov.chains.maths.stored import StoredChain
+from exactmarkov.core.states import States
 from exactmarkov.errors import InvalidInput, listed, located, unknown
-from exactmarkov.linalg.solver import Row
-from exactmarkov.reading.labels import positions_in
-from exactmarkov.reading.layout import cells_of, is_list, items_of
-from exactmarkov.states import States
-from exactmarkov.values import Matrix
+from exactmarkov.io.paste.labels import positions_in
+from exactmarkov.io.paste.rows import cells_of, is_list, items_of
 
 __all__ = ["audit", "barker", "compose", "gibbs", "lazy", "metropolis_hastings", "mixture", "tensor_product"]
 
 _SCANS = ("random", "systematic")
 
 
-def metropolis_hastings(target: Any, proposal: Any, parameters: Any = None) -> Chain:
+def metropolis_hastings(
+    target: FunctionLike, proposal: Chain | MatrixLike, parameters: Conditions | None = None
+) -> Chain:
     """Propose a move, and accept it with probability min(1, r), where r = π(j) Q(j → i) / (π(i) Q(i → j))."""
     return _chain(proposal, parameters, target).metropolis_hastings(target, parameters)
 
 
-def barker(target: Any, proposal: Any, parameters: Any = None) -> Chain:
+def barker(target: FunctionLike, proposal: Chain | MatrixLike, parameters: Conditions | None = None) -> Chain:
     """Propose a move, and accept it with probability r / (1 + r)."""
     return _chain(proposal, parameters, target).barker(target, parameters)
 
 
 def gibbs(
-    target: Any,
-    scan: str = "random",
-    order: Any = None,
-    weights: Any = None,
-    values: Any = None,
-    parameters: Any = None,
+    target: FunctionLike | MatrixLike,
+    scan: Literal["random", "systematic"] = "random",
+    order: str | Iterable[int | Iterable[int]] | None = None,
+    weights: VectorLike | None = None,
+    values: Iterable[StatesLike] | None = None,
+    parameters: Conditions | None = None,
 ) -> Chain:
     """Redraw one coordinate at a time from its law given the others. The states are tuples.
 
@@ -71,23 +85,23 @@ def gibbs(
     if scan == "systematic" and weights is not None:
         raise InvalidInput("weights: a systematic scan makes every update; leave them out, or use scan='random'")
     states = joint_table(target, values)
-    still = Chain._of(kernels.identity(Model(states, [{} for _ in states], Region())))
+    still = Chain.from_stored(kernels.identity(StoredChain(states, [{} for _ in states], Region())))
     return with_recipe(_gibbs, still, target, scan, _blocks(order, len(states[0])), weights, parameters)
 
 
 def _gibbs(still: Chain, target: Any, scan: str, blocks: list[list[int]], weights: Any, parameters: Any) -> Chain:
-    model, law = read_target(still._model, target, parameters)
+    model, law = read_target(still.stored, target, parameters)
     updates = [kernels.resampling(model.states, law, model.region, block) for block in blocks]
     model = kernels.composition(updates) if scan == "systematic" else _mixed(updates, weights)
-    return Chain._of(model)._sampler(model, law)
+    return Chain.from_stored(model)._sampler(model, law)
 
 
-def lazy(kernel: Any, hold: Any = "1/2") -> Chain:
+def lazy(kernel: Chain | MatrixLike, hold: NumberLike = "1/2") -> Chain:
     """Stay put with probability `hold`, and otherwise take a step of the kernel."""
     return _chain(kernel).lazy(hold)
 
 
-def mixture(*parts: Any, weights: Any = None) -> Chain:
+def mixture(*parts: Any, weights: VectorLike | None = None) -> Chain:
     """Take a step of one of the kernels, chosen with the given probabilities or else uniformly."""
     return with_recipe(_mixture, *_chains(parts), weights=weights)
 
@@ -115,12 +129,12 @@ def _product(first: Chain, *others: Chain) -> Chain:
 
 
 def audit(
-    kernel: Any,
-    target: Any = None,
-    f: Any = None,
-    samples: int | str | None = None,
-    epsilon: Any = USUAL_EPSILON,
-    parameters: Any = None,
+    kernel: Chain | MatrixLike,
+    target: FunctionLike | None = None,
+    f: FunctionLike | None = None,
+    samples: Whole | None = None,
+    epsilon: NumberLike = USUAL_EPSILON,
+    parameters: Conditions | None = None,
 ) -> SamplerAudit:
     """`Chain.audit_sampler`. The target defaults to the one that the kernel was built for."""
     return _chain(kernel, parameters, target).audit_sampler(target, f, samples, epsilon, parameters)
@@ -131,7 +145,7 @@ def _chain(kernel: Any, parameters: Any = None, target: Any = None) -> Chain:
     if isinstance(kernel, Chain):
         return kernel
     chain = Chain(kernel, parameters=parameters)
-    is_named = isinstance(target, Mapping) and None in chain._model.states.find_all(list(target))
+    is_named = isinstance(target, Mapping) and None in chain.stored.states.find_all(list(target))
     return Chain(kernel, list(target), parameters=parameters) if is_named and _is_bare(kernel, chain) else chain
 
 
@@ -155,7 +169,7 @@ def _chains(parts: tuple[Any, ...], *, same_states: bool = True) -> list[Chain]:
     return chains
 
 
-def _mixed(models: list[Model], weights: Any) -> Model:
+def _mixed(models: list[StoredChain], weights: Any) -> StoredChain:
     law: Row = dict.fromkeys(range(len(models)), fmpq(1, len(models)))
     if weights is None:
         return kernels.mixture(models, law)
@@ -178,3 +192,34 @@ def _blocks(order: Any, count: int) -> list[list[int]]:
         if not blocks or not all(blocks):
             raise InvalidInput(f"list coordinates, or lists of them, from among {listed(coordinates)}")
     return blocks
+
+
+# The samplers of problem files. There a chain's asks concern the kernel.
+
+
+def _from_proposal(rule: Callable[[Chain, Any], Chain], hold: Any = None, initial: Any = None, **keys: Any) -> Chain:
+    if "target" not in keys:
+        raise InvalidInput("a sampler needs `target`: a weight for each state")
+    target = keys.pop("target")
+    return _held(rule(from_table(**keys), target), hold).starting_from(initial)
+
+
+def _from_joint_table(hold: Any = None, initial: Any = None, convention: Any = "rows", **keys: Any) -> Chain:
+    table = keys.pop("target" if "target" in keys else "matrix")  # The command line gives it as the matrix.
+    return _held(gibbs(table, **keys).to_convention(convention), hold).starting_from(initial)
+
+
+def _held(kernel: Chain, hold: Any) -> Chain:
+    return kernel if hold is None else kernel.lazy(hold)
+
+
+METROPOLIS_HASTINGS, BARKER = (
+    Kind(Chain, partial(_from_proposal, rule), CHAIN.sources, options=(*CHAIN.options, "target", "hold"))
+    for rule in (Chain.metropolis_hastings, Chain.barker)
+)
+GIBBS = Kind(
+    Chain,
+    _from_joint_table,
+    sources=("target", "matrix"),
+    options=("scan", "order", "weights", "values", "parameters", "convention", "initial", "hold"),
+)

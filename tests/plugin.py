@@ -13,10 +13,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _names_for_doctests(doctest_namespace):
+def _names_for_docstrings(doctest_namespace, request):
+    """A page of the manual gets none, so that it runs as it would if pasted."""
     import exactmarkov
 
-    doctest_namespace.update({name: getattr(exactmarkov, name) for name in exactmarkov.__all__})
+    doctest_namespace.clear()
+    if request.path.suffix != ".md":
+        doctest_namespace.update({name: getattr(exactmarkov, name) for name in exactmarkov.__all__})
 
 
 class Run(NamedTuple):

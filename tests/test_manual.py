@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from manual import references
+from docs.tools import references
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -24,7 +24,7 @@ def test_commands_print_what_is_shown(run, monkeypatch, command, printed):
     assert run(*shlex.split(command)).out == printed
 
 
-@pytest.mark.parametrize("page", ["problems.md", "textbook.md"])
+@pytest.mark.parametrize("page", ["problems.md", "textbook.md", "tutorial.md"])
 def test_the_problem_file_shown_holds(run, tmp_path, page):
     path = tmp_path / "shown.toml"
     path.write_text(re.search(r"```toml\n(.*?)```", PAGES[page], re.DOTALL)[1])
@@ -33,4 +33,4 @@ def test_the_problem_file_shown_holds(run, tmp_path, page):
 
 def test_the_references_match_the_code():
     stale = [path.name for path, text in references.pages().items() if text != PAGES[path.name]]
-    assert not stale, "run `python -m manual.references`"
+    assert not stale, "run `python -m docs.tools.references`"

@@ -1,1 +1,1 @@
-"""The mathematics of chains, as plain functions on a `Model`, a topic to a file. States are positions here."""
+"""Markov chains. The public classes are here, with their asks in `asks` and their mathematics in `maths`."""

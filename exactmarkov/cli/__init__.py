@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 import exactmarkov
 from exactmarkov.cli.output import EXIT_STATUS, Output
+from exactmarkov.core.notes import noting
 from exactmarkov.errors import Error, InvalidInput, Undecided, unknown
-from exactmarkov.notes import noting
 
 COMMANDS = {  # Each is a module here, loaded only to be run.
     "analyze": "everything that a textbook would ask about a model",
@@ -97,7 +97,7 @@ def _run(words: list[str], output: Output) -> int:
     parser.add_argument("--encoding", help="that of any file not in UTF-8, as in cp1250; by default cp1252")
     parse = getattr(command, "parse", _Parser.parse_intermixed_args)
     options = parse(parser, words[1:])
-    from exactmarkov.reading.files import legacy_encoding
+    from exactmarkov.io.files.saved import legacy_encoding
 
     with legacy_encoding(options.encoding), noting() as notes:
         try:

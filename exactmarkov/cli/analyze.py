@@ -3,16 +3,17 @@
 import argparse
 from typing import Any
 
+from exactmarkov.chains.finite import FiniteChain, HasChain
 from exactmarkov.cli.documents import Documents, add_html_argument, add_steps_argument
 from exactmarkov.cli.documents import parse as parse
-from exactmarkov.cli.models import add_model_arguments, read_model
+from exactmarkov.cli.inputs import add_model_arguments, read_model
 from exactmarkov.cli.output import Output, exit_status
 from exactmarkov.cli.reports import add_budget_argument, reports
-from exactmarkov.display import text
-from exactmarkov.display.data import answer_data
 from exactmarkov.errors import listed, shortened
 from exactmarkov.problems.analysis import questions_about, worth_reporting
 from exactmarkov.problems.answers import Answer
+from exactmarkov.report import text
+from exactmarkov.report.data import answer_data
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,26 +32,25 @@ def run(options: argparse.Namespace, output: Output) -> int:
         return documents.with_steps(text.solved_lines(shown, explained=not is_plain_yes), answer, 4)
 
     documents, problem = Documents(options, output, [options.model]), read_model(options)
-    subject = problem.subject
-    asked, left_out = questions_about(subject, options.at)
-    found = reports(subject, asked, show, options.timeout, worth_reporting, documents.section)
+    spec = problem.spec
+    asked, left_out = questions_about(spec, options.at)
+    found = reports(spec, asked, show, options.timeout, worth_reporting, documents.section)
     about: dict[str, Any] = {}
-    if subject.overview:
-        chain = subject.chain if options.at is None else subject.chain.substitute(options.at)
-        title = repr(chain)
-    else:
-        chain = subject.chain_at(options.at)
+    model = spec.model_at(options.at)
+    chain = model.chain if isinstance(model, HasChain) else model
+    title = repr(chain)
+    if isinstance(chain, FiniteChain):
         about = {"states": list(map(str, chain.states)), "convention": chain.convention}
-        title = f"{len(chain)} state{'s' * (len(chain) > 1)}, by {chain.convention}: {listed(chain.states)}"
+        title = f"{len(chain)} state{'s' if len(chain) > 1 else ''}, by {chain.convention}: {listed(chain.states)}"
     omissions = [f"Left out, as they can be slow; use `exactmarkov solve`: {listed(left_out)}"] if left_out else []
     if output.as_json:
         about["parameters"] = chain.parameters
-        output.data(about | {"notes": subject.notes, "questions": [x.shown for x in found], "left_out": left_out})
+        output.data(about | {"notes": spec.notes, "questions": [x.shown for x in found], "left_out": left_out})
     else:
-        documents.lines([title, *subject.notes])
+        documents.lines([title, *spec.notes])
         documents.lines(text.wrapped(f"Parameters: {', '.join(chain.parameters)}") if chain.parameters else [])
         documents.lines(line for each in found for line in each.shown)
         documents.lines(line for omission in omissions for line in text.wrapped(omission))
-    documents.add(problem.title or shortened(options.model), subject, options.at, found, omissions)
+    documents.add(problem.title or shortened(options.model), spec, options.at, found, omissions)
     documents.finish("Analysis")
     return exit_status(each.status for each in found)

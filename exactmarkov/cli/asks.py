@@ -3,9 +3,9 @@
 import argparse
 
 from exactmarkov.cli.output import Output
-from exactmarkov.display.text import indented, wrapped
 from exactmarkov.errors import InvalidInput, quoted
-from exactmarkov.problems.kinds import every_ask
+from exactmarkov.problems.spec import every_ask
+from exactmarkov.report.text import indented, wrapped
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

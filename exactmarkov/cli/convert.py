@@ -2,9 +2,10 @@
 
 import argparse
 
-from exactmarkov.cli.models import add_model_arguments, read_model
+from exactmarkov.chains.chain import Chain
+from exactmarkov.cli.inputs import add_model_arguments, read_model
 from exactmarkov.cli.output import Output
-from exactmarkov.errors import listed
+from exactmarkov.errors import InvalidInput, listed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,10 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace, output: Output) -> int:
-    subject = read_model(options).subject
-    chain = subject.chain_at(options.at)
+    spec = read_model(options).spec
+    chain = spec.chain_at(options.at)
+    if not isinstance(chain, Chain):
+        raise InvalidInput("these formats hold chains in discrete time")
     files = list(map(str, chain.to_file(options.output, overwrite=options.overwrite)))
     lost = [f"The format has no place for the conditions {listed(chain.parameters)}."] if chain.parameters else []
-    output.data({"files": files, "notes": [*subject.notes, *lost]})
-    output.lines([f"Wrote {listed(files)}.", *subject.notes, *lost])
+    output.data({"files": files, "notes": [*spec.notes, *lost]})
+    output.lines([f"Wrote {listed(files)}.", *spec.notes, *lost])
     return 0

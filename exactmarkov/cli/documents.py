@@ -8,17 +8,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from exactmarkov.budget import each_within
 from exactmarkov.cli.output import Output
 from exactmarkov.cli.reports import Report
-from exactmarkov.display.text import indented
+from exactmarkov.core.budget import each_within
+from exactmarkov.core.writer import require_replaceable, write_files
 from exactmarkov.errors import InvalidInput
 from exactmarkov.problems.answers import Answer
-from exactmarkov.problems.subject import Subject
-from exactmarkov.writer import require_replaceable, write_files
+from exactmarkov.problems.spec import ModelSpec
+from exactmarkov.report.text import indented
 
 if TYPE_CHECKING:
-    from exactmarkov.display.blocks import Block
+    from exactmarkov.report.blocks import Block
 
 _FORMATS = ("text", "markdown", "latex")
 
@@ -55,8 +55,8 @@ class Documents:
         """An answer's lines or JSON data, with its derivation if that is asked for."""
         if self._steps is None or self._replaces_lines:
             return shown
-        from exactmarkov.derivations import derive
-        from exactmarkov.display import plain
+        from exactmarkov.report.derivations import derive
+        from exactmarkov.report.formats import plain
 
         if self._output.as_json:
             return shown | {"steps": getattr(derive(answer), f"to_{self._steps}")()}
@@ -65,7 +65,7 @@ class Documents:
     def section(self, answer: Answer) -> Block | None:
         if self._page is None and not self._replaces_lines:
             return None
-        from exactmarkov.pages.answers import answer_section
+        from exactmarkov.report.pages import answer_section
 
         return answer_section(answer, "shown" if self._steps else "folded")
 
@@ -73,31 +73,29 @@ class Documents:
         """Lines of the usual report, which a Markdown or LaTeX document takes the place of."""
         self._output.lines(() if self._replaces_lines else lines)
 
-    def add(
-        self, title: str, subject: Subject | None, at: Any, found: Sequence[Report], remarks: Iterable[str]
-    ) -> None:
+    def add(self, title: str, spec: ModelSpec | None, at: Any, found: Sequence[Report], remarks: Iterable[str]) -> None:
         """One model with its answers. Showing the model has a budget of its own."""
         if self._page is None and not self._replaces_lines:
             return
-        from exactmarkov.display.blocks import Section
-        from exactmarkov.pages.page import model_section
+        from exactmarkov.report.blocks import Section
+        from exactmarkov.report.pages import model_section
 
-        def shown(subject: Subject) -> list[Block]:
-            return model_section(subject, at, drawn=self._page is not None)
+        def shown(spec: ModelSpec) -> list[Block]:
+            return model_section(spec, at, drawn=self._page is not None)
 
-        models = each_within(self._seconds, shown, [subject] if subject else [], lambda *_: ["The model is not shown."])
+        models = each_within(self._seconds, shown, [spec] if spec else [], lambda *_: ["The model is not shown."])
         blocks = [*remarks, *(block for model in models for block in model), *(x.section for x in found if x.section)]
         self._parts.append(Section(title, tuple(blocks)))
 
     def finish(self, title: str, closing: Iterable[str] = ()) -> None:
         closing = list(closing)
         if self._replaces_lines and self._parts:
-            from exactmarkov.display import latex, markdown
+            from exactmarkov.report.formats import latex, markdown
 
             render = latex.document if self._steps == "latex" else markdown.render
             self._output.lines(render([*self._parts, *closing]).split("\n"))
         if self._page is not None and self._parts:
-            from exactmarkov.pages.page import page
+            from exactmarkov.report.pages import page
 
             self.write(page(title, [*closing, *self._parts]))
 

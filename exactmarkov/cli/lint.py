@@ -3,8 +3,8 @@
 import argparse
 
 from exactmarkov.cli.output import Output, exit_status
-from exactmarkov.display.text import indented, wrapped
 from exactmarkov.grading import lint
+from exactmarkov.report.text import indented, wrapped
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

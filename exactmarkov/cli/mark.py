@@ -7,7 +7,7 @@ import argparse
 import re
 from collections.abc import Iterable
 
-from exactmarkov.cli.models import read_source
+from exactmarkov.cli.inputs import read_source
 from exactmarkov.cli.output import Output, exit_status
 from exactmarkov.errors import InvalidInput, located, quoted
 from exactmarkov.grading import mark, reports, scheme

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from exactmarkov.display.characters import printable
+from exactmarkov.core.characters import printable
 
 EXIT_STATUS = {"error": 2, "fails": 1, "undecided": 3}  # The first that applies wins.
 _COLOURS = {"holds": 32, "fails": 31, "undecided": 33, "error": 31}

@@ -11,15 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from exactmarkov import plots
-from exactmarkov.asks import Ask, find_ask
-from exactmarkov.budget import each_within
-from exactmarkov.cli.arguments import named
-from exactmarkov.cli.models import add_model_arguments, read_model
+from exactmarkov.asks.table import Ask, Trait, find_ask
+from exactmarkov.cli.inputs import add_model_arguments, named, read_model
 from exactmarkov.cli.output import Output
 from exactmarkov.cli.reports import add_budget_argument
+from exactmarkov.core.budget import each_within
 from exactmarkov.errors import InvalidInput, Undecided, listed, unknown
 from exactmarkov.plots.picture import require_replaceable, write
-from exactmarkov.problems.subject import Subject
 
 _USUAL_PICTURE = "state_diagram"
 
@@ -43,16 +41,18 @@ def run(options: argparse.Namespace, output: Output) -> int:
     function, given = getattr(plots, options.picture), named(options.arguments)
     if str(given.get("value")).startswith("@"):
         given["value"] = Path(str(given["value"])[1:])
-    _, arguments = find_ask({options.picture: Ask(options.picture, "record", function)}, options.picture, given)
+    _, arguments = find_ask(
+        {options.picture: Ask(options.picture, "record", function, Trait.NONE, None, {})}, options.picture, given
+    )
     if options.at is not None and arguments.setdefault("at", options.at) != options.at:
         raise InvalidInput("give the symbols' values once, with --at")
-    subject = read_model(options).subject
+    spec = read_model(options).spec
     if options.output is not None:
         require_replaceable(Path(options.output))
 
     def drawn(format: str) -> tuple[str, bytes, tuple[str, ...]]:
-        picture = function(_model_of(subject), **arguments)
-        return picture.description, picture.to_bytes(format), subject.notes
+        picture = function(spec.model, **arguments)
+        return picture.description, picture.to_bytes(format), spec.notes
 
     def stopped(format: str, reason: str) -> Any:
         raise Undecided(f"{reason}; --timeout sets the budget")
@@ -69,7 +69,3 @@ def run(options: argparse.Namespace, output: Output) -> int:
         output.data({"file": options.output, "description": description, "notes": notes})
         output.lines([f"Wrote {options.output}. {description}.", *notes])
     return 0
-
-
-def _model_of(subject: Subject) -> Any:
-    return getattr(subject, "hmm", None) or subject.chain

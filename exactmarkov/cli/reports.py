@@ -4,12 +4,12 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from exactmarkov.budget import each_within
+from exactmarkov.core.budget import each_within
+from exactmarkov.core.notes import noted
 from exactmarkov.errors import InvalidInput, LimitExceeded, Undecided, quoted
-from exactmarkov.notes import noted
 from exactmarkov.problems.answers import NO_QUESTIONS, Answer, answer, unanswered
 from exactmarkov.problems.problem import Question
-from exactmarkov.problems.subject import Subject
+from exactmarkov.problems.spec import ModelSpec
 
 _USUAL_SECONDS = 60
 
@@ -30,21 +30,21 @@ def add_budget_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def reports(
-    subject: Subject,
+    spec: ModelSpec,
     questions: Sequence[Question],
     show: Callable[[Answer], Any],
     seconds: float,
-    answers_to: Callable[[Subject, Question], list[Answer]] = lambda *given: [answer(*given)],
+    answers_to: Callable[[ModelSpec, Question], list[Answer]] = lambda *given: [answer(*given)],
     section: Callable[[Answer], Any] = lambda _: None,
 ) -> list[Report]:
     """Showing an answer counts against its budget. A refusal that every question shares is raised."""
 
     def report(found: Answer) -> Report:
-        return Report(found.status, found.refusal, (*noted(), *subject.notes), show(found), section(found))
+        return Report(found.status, found.refusal, (*noted(), *spec.notes), show(found), section(found))
 
     def work(question: Question) -> list[Report]:
         try:
-            return list(map(report, answers_to(subject, question)))
+            return list(map(report, answers_to(spec, question)))
         except (Undecided, InvalidInput, LimitExceeded) as error:  # Digits are worked out only when they are shown.
             return [report(unanswered(question, error))]
 

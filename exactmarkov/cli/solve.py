@@ -11,20 +11,18 @@ import re
 from itertools import chain
 from typing import Any
 
-from exactmarkov.api.arguments import digits
-from exactmarkov.cli.arguments import named
+from exactmarkov.chains.asks.arguments import digits
 from exactmarkov.cli.documents import Documents, add_html_argument, add_steps_argument
 from exactmarkov.cli.documents import parse as parse
-from exactmarkov.cli.models import add_model_arguments, read_model
+from exactmarkov.cli.inputs import add_model_arguments, named, read_model
 from exactmarkov.cli.output import Output, exit_status
 from exactmarkov.cli.reports import add_budget_argument, notes_of, refusals_of, reports
-from exactmarkov.display import text
-from exactmarkov.display.data import answer_data
 from exactmarkov.errors import InvalidInput, listed, shortened, unknown
 from exactmarkov.problems.answers import Answer
-from exactmarkov.problems.kinds import KINDS
 from exactmarkov.problems.problem import read_question
-from exactmarkov.problems.subject import Subject
+from exactmarkov.problems.spec import KINDS, ModelSpec, kind_named
+from exactmarkov.report import text
+from exactmarkov.report.data import answer_data
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,9 +43,9 @@ def run(options: argparse.Namespace, output: Output) -> int:
         flags |= {"digits": digits(flags["digits"])} if "digits" in flags else {}
         questions = tuple(question._replace(claim=None, **flags) for question in problem.questions)
     else:
-        _require_ask(options.ask, problem.subject)
+        _require_ask(options.ask, problem.spec)
         table = {**flags, **named(options.arguments), "ask": options.ask}
-        questions = (read_question("", table, problem.subject),)
+        questions = (read_question("", table, problem.spec),)
 
     def show(answer: Answer) -> Any:
         if output.as_json:
@@ -61,7 +59,7 @@ def run(options: argparse.Namespace, output: Output) -> int:
     def with_steps(answer: Answer) -> Any:
         return documents.with_steps(show(answer), answer, 4 if options.ask is None else 0)
 
-    found = reports(problem.subject, questions, with_steps, options.timeout, section=documents.section)
+    found = reports(problem.spec, questions, with_steps, options.timeout, section=documents.section)
     shown, notes = [each.shown for each in found], notes_of(found)
     output.reported.update(notes)
     for refusal in refusals_of(found):
@@ -70,15 +68,15 @@ def run(options: argparse.Namespace, output: Output) -> int:
         output.data({**({"questions": shown} if options.ask is None else shown[0]), "notes": notes})
     else:
         documents.lines(chain(notes, *shown) if options.ask is None else chain(*shown, notes))
-    documents.add(problem.title or shortened(options.model), problem.subject, options.at, found, ())
+    documents.add(problem.title or shortened(options.model), problem.spec, options.at, found, ())
     documents.finish("Solution")
     return exit_status(each.status for each in found)
 
 
-def _require_ask(name: str, subject: Subject) -> None:
+def _require_ask(name: str, spec: ModelSpec) -> None:
     """Say which kind of model has an ask that this one lacks, or where to look for its name."""
-    if name in subject.asks or not re.fullmatch(r"[\w -]+", name):
+    if name in spec.asks or not re.fullmatch(r"[\w -]+", name):
         return
-    if kinds := [kind for kind, subject_type in KINDS.items() if name in subject_type().asks]:
+    if kinds := [kind for kind in KINDS if name in kind_named(kind).model.asks()]:
         raise InvalidInput(f"{name} is not asked of this kind of model, but of {listed(kinds)}; see --kind")
-    raise InvalidInput(f"{unknown('ask', name, subject.asks)} To search the asks, run `exactmarkov asks WORD`")
+    raise InvalidInput(f"{unknown('ask', name, spec.asks)} To search the asks, run `exactmarkov asks WORD`")

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from exactmarkov.cli.documents import Documents, add_html_argument, add_steps_argument
 from exactmarkov.cli.documents import parse as parse
-from exactmarkov.cli.models import read_source
+from exactmarkov.cli.inputs import read_source
 from exactmarkov.cli.output import Output, exit_status
 from exactmarkov.cli.reports import add_budget_argument, notes_of, refusals_of, reports
-from exactmarkov.display import text
-from exactmarkov.display.data import answer_data
+from exactmarkov.core.notes import noting
 from exactmarkov.errors import Error, InvalidInput
-from exactmarkov.notes import noting
 from exactmarkov.problems.answers import Answer
 from exactmarkov.problems.problem import Problem, read_problem
+from exactmarkov.report import text
+from exactmarkov.report.data import answer_data
 
 if TYPE_CHECKING:
-    from exactmarkov.certificates import Certificate
+    from exactmarkov.problems.certificates import Certificate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +42,7 @@ def run(options: argparse.Namespace, output: Output) -> int:
                 problem = read_problem(*read_source(name))
                 width = max((len(question.id) for question in problem.questions), default=0)
                 show = partial(_shown, name, problem, width, output, documents, certificate)
-                found = reports(problem.subject, problem.questions, show, options.timeout, section=documents.section)
+                found = reports(problem.spec, problem.questions, show, options.timeout, section=documents.section)
         except Error as error:
             output.error(f"{name}: {error}")
             files.append({"file": name, "error": str(error)})
@@ -63,7 +63,7 @@ def run(options: argparse.Namespace, output: Output) -> int:
         title = ": ".join(filter(None, [name, problem.title or problem.source]))
         documents.lines([title, *text.indented(notes, 2)])
         documents.lines(line for lines in shown for line in lines)
-        documents.add(title, problem.subject, None, found, ())
+        documents.add(title, problem.spec, None, found, ())
     unread = sum("error" in each for each in files)
     tally = text.tally(statuses) + (f"; {unread} of {len(files)} files not read" if unread else "")
     documents.lines([tally] if statuses else [])
@@ -86,13 +86,13 @@ def _shown(
     """The answer as data or lines, and a certificate of it alone if one is being written."""
     part = certificate and type(certificate)()
     if part:
-        part.add(name, problem.subject, [answer])
+        part.add(name, problem.spec, [answer])
     shown = answer_data(answer) if output.as_json else text.verified_lines(answer, width)
     return documents.with_steps(shown, answer, 13), part
 
 
 def _new_certificate(path: str, inputs: list[str]) -> Certificate:
-    from exactmarkov.certificates.certificate import Certificate, require_replaceable
+    from exactmarkov.problems.certificates.certificate import Certificate, require_replaceable
 
     if os.path.exists(path) and any(os.path.exists(name) and os.path.samefile(name, path) for name in inputs):
         raise InvalidInput(f"{path} is one of the files to verify, so it is left alone; name a new file")

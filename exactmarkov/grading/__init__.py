@@ -5,6 +5,6 @@ from exactmarkov.grading.gradebook import Gradebook, Student
 from exactmarkov.grading.linting import Finding, lint
 from exactmarkov.grading.marking import assert_correct, mark
 from exactmarkov.grading.marks import Mark
-from exactmarkov.grading.writing import write
+from exactmarkov.grading.outputs import write
 
 __all__ = ["Finding", "Gradebook", "Mark", "Student", "assert_correct", "grade", "lint", "mark", "write"]

@@ -7,19 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
 
+from exactmarkov.asks.values import Matrix
+from exactmarkov.core.notes import noting
 from exactmarkov.errors import listed, located
 from exactmarkov.grading import scheme
+from exactmarkov.grading.columns import Wanted
 from exactmarkov.grading.gradebook import Gradebook, Student
-from exactmarkov.grading.layouts import Wanted
 from exactmarkov.grading.marking import Given, first_marks, may_follow, second_marks
 from exactmarkov.grading.marks import Mark, is_abridged
 from exactmarkov.grading.overrides import Override, Overrides, read_overrides, usual_path
 from exactmarkov.grading.problem_set import ProblemSet, Source
 from exactmarkov.grading.responses import Attempt, Cell, Entrant, read_responses
-from exactmarkov.notes import noting
+from exactmarkov.io.files.saved import legacy_encoding
 from exactmarkov.problems.answers import answer
-from exactmarkov.reading.files import legacy_encoding
-from exactmarkov.values import Matrix
 
 # The question, the cell to mark, the text in the file, and any override.
 _Answer: TypeAlias = tuple[str, Cell, str, Override | None]
@@ -144,7 +144,7 @@ def _doubt(cell: Cell, is_right_as_typed: bool) -> str:
     """Why an answer that is not accepted may be a spreadsheet's doing."""
     if is_right_as_typed:
         return "A spreadsheet may have added or dropped zeros at its end, and the mark depends on them."
-    return "It may be a spreadsheet's number for a date, into which it turns 1/3." * bool(_DAYS.fullmatch(cell.text))
+    return "It may be a spreadsheet's number for a date, into which it turns 1/3." if _DAYS.fullmatch(cell.text) else ""
 
 
 def _may_differ(matrix: Mark) -> bool:
@@ -163,5 +163,7 @@ def _student(entrant: Entrant, marked: list[dict[str, Mark]], choice: str) -> St
     eligible = finished or range(len(attempts))
     best = max(eligible, key=lambda i: (attempts[i].points, i))
     chosen = {"first": eligible[0], "last": eligible[-1], "best": best}[choice]
-    notes = [f"Attempt {chosen + 1} of {len(attempts)} counts."] * (len(attempts) > 1)
-    return attempts[chosen]._replace(note=" ".join(notes + ["The attempt was not submitted."] * (not finished)))
+    notes = [f"Attempt {chosen + 1} of {len(attempts)} counts."] if len(attempts) > 1 else []
+    return attempts[chosen]._replace(
+        note=" ".join(notes + (["The attempt was not submitted."] if not finished else []))
+    )

@@ -7,16 +7,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from exactmarkov.domains.conditions import describe
+from exactmarkov.algebra.regions.conditions import describe
+from exactmarkov.asks.verdicts import Verdict
 from exactmarkov.errors import Error
 from exactmarkov.grading import hints
 from exactmarkov.grading.keys import INCOMPLETE, RIGHT, Key
 from exactmarkov.grading.marks import Mark
-from exactmarkov.problems.claimed import cells_of, special
-from exactmarkov.problems.judging import as_read, judge
-from exactmarkov.problems.spectra import numbers_in
-from exactmarkov.reading.numbers import as_rounded
-from exactmarkov.verdict import Verdict
+from exactmarkov.io.grammar.numbers import as_rounded
+from exactmarkov.problems.claims.judging import as_read, judge
+from exactmarkov.problems.claims.reading import cells_of, special
+from exactmarkov.problems.claims.spectra import numbers_in
 
 _TIMES_TRIED = (2, 3, 5)
 
@@ -31,7 +31,7 @@ class FormulaKey(Key):
 
     def _marked(self, answer: Any, reveal: bool) -> Mark:
         answer = self._vetted(answer)
-        question, subject = self.asked.question._replace(claim=answer), self.asked.subject
+        question, spec = self.asked.question._replace(claim=answer), self.asked.spec
         verdict = self._verdict(answer, self.truth)
         if verdict.status == "holds":
             mark = INCOMPLETE if "?" in self._cells(answer) else RIGHT
@@ -39,13 +39,13 @@ class FormulaKey(Key):
                 mark = mark if self._verdict(strict, self.truth).status == "holds" else self._too_coarse
         else:
             mark = self._rejected(verdict, reveal, lambda: (self._hint(verdict), self._tags(answer)))
-        return mark._replace(read_as=as_read(question, self.truth, subject))
+        return mark._replace(read_as=as_read(question, self.truth, spec))
 
     def _reading(self, answer: Any) -> str:
-        return as_read(self.asked.question._replace(claim=answer), self.truth, self.asked.subject)
+        return as_read(self.asked.question._replace(claim=answer), self.truth, self.asked.spec)
 
     def _verdict(self, answer: Any, truth: Any) -> Verdict:
-        return judge(self.asked.question._replace(claim=answer), truth, self.asked.subject)
+        return judge(self.asked.question._replace(claim=answer), truth, self.asked.spec)
 
     def _cells(self, answer: Any) -> list[Any]:
         if self.asked.question.ask.kind == "polynomial" or special(answer):

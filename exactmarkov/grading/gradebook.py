@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from exactmarkov.asks.showing import Shown
 from exactmarkov.grading.marks import OUTCOMES, Mark
-from exactmarkov.showing import Shown
 
 
 class Student(NamedTuple):

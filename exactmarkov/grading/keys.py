@@ -5,28 +5,26 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from exactmarkov.api import results
-from exactmarkov.display.text import value_lines
-from exactmarkov.domains.conditions import Point, describe
-from exactmarkov.domains.functions import ZERO
+from exactmarkov.algebra.numbers.formulas import ZERO
+from exactmarkov.algebra.regions.conditions import Point, describe
+from exactmarkov.asks.values import Array
+from exactmarkov.asks.verdicts import Verdict
+from exactmarkov.chains.asks import results
 from exactmarkov.errors import Ambiguous, Error, InvalidInput, LimitExceeded, Undecided, Undefined, Undetermined
 from exactmarkov.grading import precision, slips
-from exactmarkov.grading.allowances import AnswerReader
-from exactmarkov.grading.asking import Asked
-from exactmarkov.grading.diagnosis import Diagnoser
-from exactmarkov.grading.hints import NOT_RIGHT
+from exactmarkov.grading.hints import NOT_RIGHT, Diagnoser
 from exactmarkov.grading.marks import MISTAKES, Mark, Outcome, consistent_with, is_abridged
-from exactmarkov.grading.mistakes import Mistake, mistakes
-from exactmarkov.grading.neighbours import without_query
+from exactmarkov.grading.mistakes import Mistake, mistakes, without_query
+from exactmarkov.grading.precision import AnswerReader
 from exactmarkov.grading.scheme import USUAL_FIGURES, Rules
+from exactmarkov.grading.variations import Asked
 from exactmarkov.problems.answers import Answer, checked, may_depend_on_labels
 from exactmarkov.problems.answers import answer as answered
-from exactmarkov.problems.claimed import Claim, Figure, special
-from exactmarkov.problems.claims import agrees, judge_claim
-from exactmarkov.problems.figures import first_miss
-from exactmarkov.problems.judging import vetted
-from exactmarkov.values import Array
-from exactmarkov.verdict import Verdict
+from exactmarkov.problems.claims.figures import first_miss
+from exactmarkov.problems.claims.judging import vetted
+from exactmarkov.problems.claims.reading import Claim, Figure, special
+from exactmarkov.problems.claims.verdicts import agrees, judge_claim
+from exactmarkov.report.text import value_lines
 
 RIGHT = Mark("correct", "That is right.")
 INCOMPLETE = Mark("wrong", "Some entries are not given.", ("incomplete",))
@@ -90,7 +88,7 @@ class Key:
         return claim
 
     def _vetted(self, answer: Any) -> Any:
-        return vetted(self.asked.question._replace(claim=answer), self.asked.subject, self._reading).claim
+        return vetted(self.asked.question._replace(claim=answer), self.asked.spec, self._reading).claim
 
     def _reading(self, answer: Any) -> str:
         return self._as_written(answer).shown
@@ -126,10 +124,10 @@ class Key:
 
     def _fits_from_one(self, answer: Any) -> bool:
         """Only the student's own labels count here. The question's are the teacher's, and `lint` checks those."""
-        subject, question = self.asked.subject.numbered_from_one, self.asked.question._replace(claim=answer)
-        if subject is None or question.arguments.keys() - {"n", "t"} or not may_depend_on_labels(question):
+        spec, question = self.asked.spec.numbered_from_one, self.asked.question._replace(claim=answer)
+        if spec is None or question.arguments.keys() - {"n", "t"} or not may_depend_on_labels(question):
             return False
-        return answered(subject, question).status == "holds"
+        return answered(spec, question).status == "holds"
 
     def _marked(self, answer: Any, reveal: bool) -> Mark:
         claim = self.read(answer)

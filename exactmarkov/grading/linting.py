@@ -6,16 +6,16 @@ from typing import Any, Literal, NamedTuple
 
 from flint import fmpq
 
-from exactmarkov.domains.rationals import to_decimal
-from exactmarkov.domains.reals import Real
-from exactmarkov.domains.scalars import Entry
+from exactmarkov.algebra.numbers.entries import Entry
+from exactmarkov.algebra.numbers.rationals import to_decimal
+from exactmarkov.algebra.numbers.reals import Real
+from exactmarkov.asks.values import Array
+from exactmarkov.asks.verdicts import Verdict, sentence
 from exactmarkov.errors import Error, InvalidInput, LimitExceeded, Undecided, Undefined, Varies
 from exactmarkov.grading.keys import Key
 from exactmarkov.grading.marks import MISTAKES
 from exactmarkov.grading.problem_set import ProblemSet, Source, key_to
 from exactmarkov.problems.answers import answer
-from exactmarkov.values import Array
-from exactmarkov.verdict import Verdict, sentence
 
 # These come in many versions, or rightly come close, so that a match says nothing about the question.
 _LOOSE = ("other_time", "other_state", "early_rounding", "stationary_for_limiting")

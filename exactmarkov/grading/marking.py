@@ -1,16 +1,75 @@
 """Marking answers: each different one once, within a time budget, and then again from the student's own matrix."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, TypeVar
 
-from exactmarkov.api.chain import Chain
+from flint import fmpq
+
+from exactmarkov.asks.table import Trait
+from exactmarkov.asks.values import Array
+from exactmarkov.chains.chain import Chain
+from exactmarkov.core.budget import each_within, progress
 from exactmarkov.errors import located
 from exactmarkov.grading import reports
-from exactmarkov.grading.effort import each_marked, is_direct, is_short, is_small
-from exactmarkov.grading.following import OwnMatrix
+from exactmarkov.grading.follow_through import OwnMatrix
+from exactmarkov.grading.keys import UNDECIDED, Key
 from exactmarkov.grading.marks import Mark
 from exactmarkov.grading.problem_set import ProblemSet, Source
+from exactmarkov.grading.variations import MOST_STEPS_BY_HAND, Asked
+
+# Working through many answers, each within a time budget. One that is sure to be quick is spared the cost of that.
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_STATES, _MOST_BITS = 8, 1000
+_SHORT_NUMBERS = re.compile(r"[-0-9.,;/%()\[\]\s]{0,500}")  # No powers, no exponents and no symbols.
+
+
+def each_marked(
+    seconds: float, work: Callable[[Item], Result], items: Sequence[Item], is_quick: Callable[[Item], bool]
+) -> list[Result | Mark]:
+    """The work on each item, or an undecided mark where it could not be finished."""
+
+    def stopped(position: int, reason: str) -> Result | Mark:
+        return UNDECIDED._replace(explanation=f"It was not marked, since {reason}.")
+
+    def guarded(position: int) -> Result | Mark:
+        try:
+            return work(items[position])
+        except Exception as error:  # One answer must not cost a class its marks. The message may hold true values.
+            return stopped(position, f"the work on it ended in {type(error).__name__}")
+
+    timed = [position for position, item in enumerate(items) if seconds and not is_quick(item)]
+    untimed = sorted(set(range(len(items))).difference(timed))
+    results, found = chain(map(guarded, untimed), each_within(seconds, guarded, timed, stopped)), {}
+    with progress() as show:
+        for position, result in zip(untimed + timed, results, strict=True):
+            found[position] = result
+            show(f"marked {len(found):,} of {len(items):,} different answers")
+    return [found[position] for position in range(len(items))]
+
+
+def is_short(answer: Any) -> bool:
+    return isinstance(answer, str) and _SHORT_NUMBERS.fullmatch(answer) is not None
+
+
+def is_small(key: Key) -> bool:
+    """Whether the key is a few short rational numbers, about a small chain."""
+    truth, model = key.truth, key.asked.model
+    if type(key) is not Key or not isinstance(truth, Array) or model is None or truth.region.symbols:
+        return False
+    is_few = len(model) <= _MOST_STATES and len(truth.entries) <= _MOST_STATES**2
+    return is_few and all(type(entry) is fmpq and entry.height_bits() < _MOST_BITS for entry in truth.entries)
+
+
+def is_direct(asked: Asked) -> bool:
+    """Whether, for any matrix, the question takes one linear system or a few products."""
+    steps = str(asked.arguments.get("n", 1))
+    return asked.has(Trait.ONE_SYSTEM) or (asked.has(Trait.POWER) and steps in map(str, range(MOST_STEPS_BY_HAND + 1)))
 
 
 class Given(NamedTuple):

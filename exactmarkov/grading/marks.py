@@ -4,7 +4,7 @@ import re
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
-from exactmarkov.showing import shown_in_notebooks
+from exactmarkov.asks.showing import shown_in_notebooks
 
 Outcome: TypeAlias = Literal[
     "correct", "follow_through", "too_coarse", "wrong", "ambiguous", "unreadable", "blank", "undecided"

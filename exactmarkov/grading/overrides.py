@@ -12,8 +12,8 @@ from exactmarkov.grading.marks import OUTCOMES, Mark, Outcome, one_line
 from exactmarkov.grading.problem_set import ProblemSet
 from exactmarkov.grading.responses import Entrant
 from exactmarkov.grading.scheme import Rules, amount, read_keys, text
+from exactmarkov.io.files.saved import read_text
 from exactmarkov.problems.problem import parse_toml
-from exactmarkov.reading.files import read_text
 
 FORMAT = 1
 
@@ -32,7 +32,7 @@ class Override(NamedTuple):
         if self.outcome is not None and self.outcome != mark.outcome:
             mark = rules.scored(mark._replace(outcome=self.outcome, explanation="", diagnoses=()))
         is_settled = self.outcome is not None or self.points is not None
-        words = [mark.explanation, "Marked by hand." * is_settled, self.comment]
+        words = [mark.explanation, "Marked by hand." if is_settled else "", self.comment]
         points = mark.points if self.points is None else self.points
         return mark._replace(explanation=" ".join(filter(None, words)), points=points, by_hand=is_settled)
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from exactmarkov.display.blocks import Block, Section, Table
 from exactmarkov.errors import listed, shortened
 from exactmarkov.grading.gradebook import Gradebook, Question, Student
 from exactmarkov.grading.marks import MISTAKES, Mark
 from exactmarkov.grading.reports import number, tally
-from exactmarkov.pages.page import page
+from exactmarkov.report.blocks import Block, Section, Table
+from exactmarkov.report.pages import page
 
 _MOST_ANSWERS = 10
 
@@ -31,17 +31,19 @@ def class_blocks(book: Gradebook, most_students: int) -> Iterator[Block]:
         for student in book.students[:most_students]
     )
     marks = Table(("student", f"of {number(book.out_of)}", *book.prompts), tuple(points))
-    more = [f"The first {most_students} of {len(book.students):,} students."] * (len(book.students) > most_students)
+    more = (
+        [f"The first {most_students} of {len(book.students):,} students."] if len(book.students) > most_students else []
+    )
     yield Section("Marks", (marks, *more))
     yield Section("Questions", tuple(map(_question, book.questions)))
 
 
 def mark_section(mark: Mark, title: str = "Mark") -> Section:
     """What a student may be told."""
-    written = [f"Written: {_written(mark)}"] * bool(mark.answer)
+    written = [f"Written: {_written(mark)}"] if mark.answer else []
     read = [] if mark.read_as is None else [f"Read as: {shortened(mark.read_as, 400)}"]
     key = [] if mark.key is None else ["True value:", *mark.key.splitlines()]
-    title += f", {number(mark.points)} of {number(mark.out_of)}" * bool(mark.out_of)
+    title += f", {number(mark.points)} of {number(mark.out_of)}" if mark.out_of else ""
     return Section(title, (*written, *read, mark.explanation, *key), _outcome(mark))
 
 

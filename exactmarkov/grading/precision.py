@@ -1,13 +1,22 @@
 """How precise an answer has to be, and how precise it is taken to be when a mistake is looked for."""
 
+import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from flint import fmpq
 
-from exactmarkov.domains.functions import ZERO
+from exactmarkov.algebra.numbers.formulas import ZERO
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.asks.values import Array, Vector
+from exactmarkov.chains.asks import results
+from exactmarkov.errors import Ambiguous, InvalidInput, quoted
 from exactmarkov.grading.scheme import USUAL_FIGURES
-from exactmarkov.problems.claimed import Claim, Figure
+from exactmarkov.grading.variations import Asked
+from exactmarkov.problems.claims.entries import require_one_value
+from exactmarkov.problems.claims.reading import Claim, Figure, FigureReader, read_claim, read_figures
 
 # So many figures are printed only for a float that was computed: as a float, and pasted as text.
 _FLOAT_FIGURES, _PASTED_FIGURES = range(13, 18), range(15, 18)
@@ -64,3 +73,44 @@ def _revised(claim: Claim, change: Callable[[Figure], Figure]) -> Claim:
     if claim.kind == "vectors":
         return replace(claim, value=tuple(_revised(each, change) for each in claim.value))
     return replace(claim, figures={position: change(figure) for position, figure in claim.figures.items()})
+
+
+# Reading a student's answer: as any claim is read, but with care where students write otherwise than teachers.
+
+
+class AnswerReader:
+    """`like` gives the shape, the labels and the symbols of the true value; its entries play no part."""
+
+    def __init__(self, asked: Asked, like: Any) -> None:
+        self._asked, self._like = asked, like
+        self._figures = FigureReader(like) if isinstance(like, Array) else None
+
+    def read(self, answer: Any) -> Claim:
+        asked, is_text = self._asked, isinstance(answer, str)
+        claim = self._with_absorbing_states(answer) if asked.name == "absorption_time" else None
+        claim = claim or read_claim(asked.question._replace(claim=answer), self._like, asked.spec, self._figures)
+        if is_text and claim.kind in ("states", "classes"):
+            _check_sets(answer, claim)
+        for figure in figures_in(claim):
+            if figure.others:
+                require_one_value(figure, self._like.region if isinstance(self._like, Array) else Region())
+        return as_computed(claim, is_text=is_text)
+
+    def _with_absorbing_states(self, answer: Any) -> Claim | None:
+        """Times for the transient states, from a vector that also has a 0 for each absorbing one."""
+        if not isinstance(self._like, Vector) or (model := self._asked.model) is None:
+            return None
+        with suppress(InvalidInput):
+            whole = read_figures(answer, results.vector(model, {}, self._like.region))
+            kept = list(map(model.states.position, self._like.states))
+            rest = [whole.figures.get(position) for position in set(range(len(model))).difference(kept)]
+            if whole.fits((len(model),)) and all(figure and figure.value == 0 for figure in rest):
+                figures = {k: whole.figures[position] for k, position in enumerate(kept) if position in whole.figures}
+                return replace(whole, figures=figures, lengths=(len(kept),))
+        return None
+
+
+def _check_sets(text: str, claim: Claim) -> None:
+    is_flat = claim.kind == "classes" and len(claim.value) == 1 and len(claim.value[0]) > 1
+    if is_flat and re.search(r"[,&]|\band\b", text) and not re.search(r"[(\[{]", text):
+        raise Ambiguous(f"{quoted(text)} may be one class or several; put each in braces")

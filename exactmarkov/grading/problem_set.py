@@ -5,16 +5,16 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from exactmarkov.asks.verdicts import Verdict
 from exactmarkov.errors import InvalidInput, LimitExceeded, Undetermined, located, unknown
-from exactmarkov.grading.asking import Asked
-from exactmarkov.grading.following import can_follow
+from exactmarkov.grading.follow_through import can_follow
 from exactmarkov.grading.keys import Key, VaryingKey
 from exactmarkov.grading.scheme import Rules, read_scheme
+from exactmarkov.grading.variations import Asked
+from exactmarkov.io.files.saved import read_text
 from exactmarkov.problems.answers import answer
-from exactmarkov.problems.judging import has_own_judge
+from exactmarkov.problems.claims.judging import has_own_judge
 from exactmarkov.problems.problem import is_file, parse_toml, read_problem
-from exactmarkov.reading.files import read_text
-from exactmarkov.verdict import Verdict
 
 Source: TypeAlias = str | PathLike[str]
 
@@ -29,7 +29,7 @@ class ProblemSet:
         with located(self._place):
             self._text = read_text(path) if path else str(source)
             self.problem = read_problem(self._text, path.parent if path else Path())
-            self.asked = {each.id: Asked(self.problem.subject, each) for each in self.problem.questions}
+            self.asked = {each.id: Asked(self.problem.spec, each) for each in self.problem.questions}
             if not self.asked:
                 raise InvalidInput("there are no questions; add a [[question]]")
             self.scheme = read_scheme(self.problem.marking, self.asked)
@@ -70,7 +70,7 @@ class ProblemSet:
 
 
 def key_to(asked: Asked, rules: Rules) -> Key:
-    found = answer(asked.subject, asked.question._replace(claim=None))
+    found = answer(asked.spec, asked.question._replace(claim=None))
     truth = found.result
     if isinstance(truth, InvalidInput | LimitExceeded):
         raise truth

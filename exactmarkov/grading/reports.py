@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from exactmarkov.display.text import aligned, indented, wrapped
 from exactmarkov.errors import listed, quoted, shortened
 from exactmarkov.grading.gradebook import Gradebook, Question, Student
 from exactmarkov.grading.marks import Mark, one_line
+from exactmarkov.report.text import aligned, indented, wrapped
 
 _MOST_MISTAKES, _MOST_REVIEWED = 4, 30
 
@@ -24,7 +24,7 @@ def tally(question: Question) -> str:
 
 def mark_lines(question: str, mark: Mark, prompt: str = "") -> list[str]:
     """What a student is told about one answer."""
-    outcome = mark.outcome.replace("_", " ") + ", to be reviewed" * (mark.needs_review and bool(mark.answer))
+    outcome = mark.outcome.replace("_", " ") + (", to be reviewed" if mark.needs_review and bool(mark.answer) else "")
     heading = f"{question}: {outcome} ({number(mark.points)} of {number(mark.out_of)})"
     return [heading, *indented([*wrapped(prompt), *_details(mark)], 2)]
 
@@ -116,4 +116,4 @@ def _details(mark: Mark) -> Iterator[str]:
 
 def _remarks(student: Student) -> str:
     waiting = [name for name, mark in student.answers.items() if mark.needs_review]
-    return " ".join(filter(None, [student.note, f"To review: {listed(waiting)}." * bool(waiting)]))
+    return " ".join(filter(None, [student.note, f"To review: {listed(waiting)}." if waiting else ""]))

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
+from html.parser import HTMLParser
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
 from exactmarkov.errors import InvalidInput, listed, quoted
-from exactmarkov.grading import exports
-from exactmarkov.grading.layouts import (
+from exactmarkov.grading.columns import (
     Layout,
     Wanted,
     as_shuffled,
@@ -23,8 +23,8 @@ from exactmarkov.grading.layouts import (
     rank_of_id,
 )
 from exactmarkov.grading.marks import one_line
-from exactmarkov.reading.files import read_sheets
-from exactmarkov.reading.workbooks import Date, Number, Uncomputed
+from exactmarkov.io.files.saved import read_sheets
+from exactmarkov.io.files.workbooks import Date, Number, Uncomputed
 
 _MOST_TITLE_ROWS = 30
 _SUMMARIES = {"overallaverage", "groupaverage", "classaverage", "average", "mean", "median", "total", "pointspossible"}
@@ -76,7 +76,7 @@ def read_responses(path: Path, wanted: Wanted) -> tuple[list[Entrant], list[str]
         if (top := tops[title]) is None:
             notes.append(f"The sheet {quoted(title)} has no column for any question, and was not read.")
             continue
-        width, sheet = len(rows[top]), f"{title}, " * (len(sheets) > 1)
+        width, sheet = len(rows[top]), f"{title}, " if len(sheets) > 1 else ""
         # In a CSV file whose rows are as long as the header, even an empty cell too many shows a shift.
         is_even = path.suffix.lower() != ".xlsx" and 2 * sum(len(row) > width for row in rows) < len(rows) - top
         for place, row, layout in _student_rows(rows, top, wanted, sheet, notes):
@@ -175,10 +175,10 @@ def _answer(cell: str) -> Cell:
         return Cell(str(cell), "It is a spreadsheet formula that was saved without its value.")
     if (isinstance(cell, Number) or _REFORMATTED.fullmatch(cell)) and (typed := _with_other_zeros(cell)) != cell:
         return Cell(str(cell), typed=typed)
-    if (boxes := exports.boxes_in(cell)) is not None:
+    if (boxes := boxes_in(cell)) is not None:
         return Cell(", ".join(boxes), boxes=tuple(boxes))
-    if exports.is_markup(cell):
-        text = exports.text_of(cell)
+    if is_markup(cell):
+        text = text_of(cell)
         return (
             Cell(str(cell), "It holds a picture, or formatting that may change its meaning.")
             if text is None
@@ -227,3 +227,68 @@ def _in_order(attempts: list[Attempt]) -> list[Attempt]:
             with suppress(ValueError):
                 return sorted(attempts, key=lambda each: datetime.strptime(each.started.replace(",", " "), form))
     return attempts
+
+
+# What quiz systems write into a cell around a student's answer.
+
+_STACK_INPUT = re.compile(r"(?:^|; )\w+: (.*?) \[(?:score|valid|invalid)\](?=;|$)", re.DOTALL)
+_MARKUP = re.compile(r"<(?:p|div|span|pre|table)\b[^<>]*>.*</\w+>", re.DOTALL)
+# For each tag, the text that opens and closes it. Any other, such as one that strikes out, may change the meaning.
+_TAGS = {
+    **dict.fromkeys(["span", "b", "strong", "i", "em", "u", "code", "table", "tbody", "thead"], ("", "")),
+    **dict.fromkeys(["p", "div", "pre", "tr"], ("\n", "\n")),
+    **dict.fromkeys(["td", "th"], ("", "\t")),
+    "br": ("\n", ""),
+    "sup": ("^(", ")"),
+    "sub": ("_{", "}"),
+}
+
+
+def boxes_in(cell: str) -> list[str] | None:
+    """The answer in each box of a question, from Moodle's summary of a Cloze or a STACK question."""
+    if cell.startswith("part 1:"):
+        return [part.strip() or "?" for part in re.split(r"(?:^|;\s*)part [0-9]+:", cell)[1:]]
+    if re.match(r"Seed: [0-9]+(?:;|$)", cell) or _STACK_INPUT.match(cell):
+        found = _STACK_INPUT.findall(re.sub(r"^Seed: [0-9]+", "", cell))
+        return [_from_maxima(each) for each in found]
+    return None
+
+
+def _from_maxima(text: str) -> str:
+    text = re.sub(r"%(e|pi|i)\b", r"\1", text)
+    return f"[{found[1]}]" if (found := re.fullmatch(r"matrix\((\[.*\])\)", text)) else text
+
+
+def is_markup(cell: str) -> bool:
+    return cell.startswith("<") and _MARKUP.fullmatch(cell) is not None
+
+
+def text_of(markup: str) -> str | None:
+    """The text of an essay box; None if it holds anything that is not plain text or a formula."""
+    parser = _Text()
+    parser.feed(markup)
+    parser.close()
+    lines = (line.strip() for line in "".join(parser.pieces).replace("\xa0", " ").splitlines())
+    return "\n".join(filter(None, lines)) if parser.is_plain else None
+
+
+class _Text(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        self.is_plain = True
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        attributes = dict(attrs)
+        if formula := attributes.get("data-equation-content"):  # Canvas's picture of a formula.
+            self.pieces.append(formula)
+        elif tag in _TAGS and "line-through" not in (attributes.get("style") or ""):
+            self.pieces.append(_TAGS[tag][0])
+        else:
+            self.is_plain = False
+
+    def handle_endtag(self, tag: str) -> None:
+        self.pieces.append(_TAGS.get(tag, ("", ""))[1])
+
+    def handle_data(self, data: str) -> None:
+        self.pieces.append(data)

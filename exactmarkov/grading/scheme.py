@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from exactmarkov.api.arguments import digits
-from exactmarkov.domains.rationals import to_fraction
+from exactmarkov.algebra.numbers.rationals import to_fraction
+from exactmarkov.chains.asks.arguments import digits
 from exactmarkov.errors import InvalidInput, located, quoted, unknown
 from exactmarkov.grading.marks import ACCEPTED, MISTAKES, OUTCOMES, Mark
-from exactmarkov.reading.numbers import read_plain
+from exactmarkov.io.grammar.numbers import read_plain
 
 ATTEMPTS = ("best", "last", "first")
 USUAL_FIGURES = 2

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactmarkov.domains.functions import ONE, ZERO, RationalFunction, Scalar, atoms_in
-from exactmarkov.domains.reals import Real, exact_value
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO, RationalFunction, Scalar, atoms_in
+from exactmarkov.algebra.numbers.reals import Real, exact_value
+from exactmarkov.asks.table import Trait
+from exactmarkov.asks.values import Array, Matrix
 from exactmarkov.errors import Undecided
-from exactmarkov.grading.asking import LAWS, Asked
 from exactmarkov.grading.precision import is_short
 from exactmarkov.grading.scheme import USUAL_FIGURES
-from exactmarkov.problems.claimed import Claim, Figure
-from exactmarkov.problems.figures import figure_agrees
-from exactmarkov.values import Array, Matrix
+from exactmarkov.grading.variations import Asked
+from exactmarkov.problems.claims.figures import figure_agrees
+from exactmarkov.problems.claims.reading import Claim, Figure
 
 _MOST_REORDERED = 12
 
@@ -28,7 +29,7 @@ class Law(NamedTuple):
 
 
 def laws_in(asked: Asked, truth: Any) -> list[Law]:
-    if asked.name not in LAWS or not isinstance(truth, Array) or not truth.axes:
+    if not asked.has(Trait.LAW) or not isinstance(truth, Array) or not truth.axes:
         return []
     laws, size = [Law("The entries", range(len(truth.entries)))], len(truth.entries)
     if isinstance(truth, Matrix):

@@ -6,15 +6,15 @@ from typing import Any, TypeAlias
 
 from flint import fmpq
 
-from exactmarkov.domains.region import Region
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.core.states import States
 from exactmarkov.errors import InvalidInput, listed, located, quoted
-from exactmarkov.hmm.emissions.base import Categorical, Emissions
-from exactmarkov.reading.labels import sequence_in
-from exactmarkov.reading.layout import cells_of, count_of, is_list, items_of, rows_of
-from exactmarkov.reading.numbers import read_plain
-from exactmarkov.reading.observed import Values, is_frame, read_observed
-from exactmarkov.reading.reader import Reader
-from exactmarkov.states import States
+from exactmarkov.hmm.emissions.family import Categorical, Emissions
+from exactmarkov.io.files.observed import Values, is_frame, read_observed
+from exactmarkov.io.grammar.numbers import read_plain
+from exactmarkov.io.grammar.reader import Reader
+from exactmarkov.io.paste.labels import sequence_in
+from exactmarkov.io.paste.rows import cells_of, count_of, is_list, items_of, rows_of
 
 Sequences: TypeAlias = Sequence[list[Any]]
 

@@ -5,13 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from exactmarkov.chains.simulation import walk
+from exactmarkov.chains.maths.simulation import walk
 from exactmarkov.errors import InvalidInput
-from exactmarkov.hmm.doubles import Floats, doubles, with_logs
-from exactmarkov.hmm.emissions.base import Categorical, Emissions
-from exactmarkov.hmm.emissions.densities import Exponential, Mixture, Poisson
-from exactmarkov.hmm.emissions.gaussian import Gaussian
-from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.hmm.emissions.continuous import Exponential, Gaussian, Mixture, Poisson
+from exactmarkov.hmm.emissions.family import Categorical, Emissions
+from exactmarkov.hmm.float64.doubles import Floats, doubles, with_logs
+from exactmarkov.hmm.stored import StoredHMM
 
 
 class Sample(NamedTuple):
@@ -19,7 +18,7 @@ class Sample(NamedTuple):
     observations: list[Any]
 
 
-def sample(model: HiddenModel, length: int, seed: int) -> Sample:
+def sample(model: StoredHMM, length: int, seed: int) -> Sample:
     random = np.random.default_rng(seed)
     path = walk(model.chain, model.first_law, length, random).astype(int)
     drawn, family = _emit(model.emissions, path, random).tolist(), model.emissions

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-from exactmarkov.api.chain import Chain
-from exactmarkov.api.hmm import HMM
+from exactmarkov.chains.chain import Chain
+from exactmarkov.hmm.hmm import HMM
 
 
 def hmm_of(matrix: Any, initial: Any, emissions: Mapping[str, Any], parameters: Sequence[str] = ()) -> HMM:

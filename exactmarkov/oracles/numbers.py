@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from exactmarkov.domains.rationals import to_fraction
+from exactmarkov.algebra.numbers.rationals import to_fraction
 from exactmarkov.errors import LimitExceeded, quoted
-from exactmarkov.reading.numbers import read_plain
+from exactmarkov.io.grammar.numbers import read_plain
 
 DIGITS = 30  # Of a number that is irrational, or too long to write out.
 _NOT_FINITE = {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}  # As C, JavaScript, Python and R all read them.

@@ -34,7 +34,7 @@ def _of_chain(name: str, description: str, *arguments: str) -> dict[str, Quantit
 
 
 def _of_hmm(function: str, description: str, *arguments: str) -> Quantity:
-    return Quantity(f"hidden.{function}", ("matrix", "initial", "emissions", "observations", *arguments), description)
+    return Quantity(f"hmms.{function}", ("matrix", "initial", "emissions", "observations", *arguments), description)
 
 
 CHAIN_QUANTITIES = {

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from exactmarkov.core.writer import require_replaceable, write_files
 from exactmarkov.errors import listed
-from exactmarkov.oracles import files
+from exactmarkov.oracles import stored
 from exactmarkov.oracles.running import Report, Result
-from exactmarkov.writer import require_replaceable, write_files
 
 Rerun = Callable[[Result], str]  # The command that runs one case again.
 
@@ -99,7 +99,7 @@ def write_junit(path: Path, report: Report, rerun: Rerun) -> None:
             suite, "testcase", classname=result.case.quantity, name=result.case.id, time=f"{result.seconds:.3f}"
         )
         if result.known or result.status == "skip":
-            element(test, "skipped", message="known failure: " * result.known + result.reason)
+            element(test, "skipped", message=("known failure: " if result.known else "") + result.reason)
         elif result.status == "fail":
             element(test, "failure", type=result.tier, message=result.reason).text = _NOT_XML.sub(
                 "\ufffd", rerun(result)
@@ -117,6 +117,6 @@ def write_reproducers(folder: Path, report: Report) -> None:
         small = result.smallest or result
         reply = json.loads(json.dumps(small.reply), parse_constant=str)  # NaN and Infinity are not JSON.
         failure = {"of": result.case.id, "tier": small.tier, "reason": small.reason, "reply": reply}
-        documents[files.file_name(result.case.id)] = files.document([small.case], failure=failure)
+        documents[stored.file_name(result.case.id)] = stored.document([small.case], failure=failure)
     if documents:
-        files.write(folder, documents)
+        stored.write(folder, documents)

@@ -6,16 +6,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple
 
-from exactmarkov.errors import InvalidInput, quoted
+from exactmarkov.core.budget import progress
+from exactmarkov.core.writer import write_files
+from exactmarkov.errors import InvalidInput, located, quoted
+from exactmarkov.io.files.saved import read_text
 from exactmarkov.oracles import adapters
 from exactmarkov.oracles.case import Case, Outcome, Reply, reply_of
-from exactmarkov.oracles.child import Child, NoReply, TimedOut
+from exactmarkov.oracles.process import Child, NoReply, TimedOut
 from exactmarkov.oracles.shrinking import shrunk
 from exactmarkov.oracles.suite import matches
-from exactmarkov.progress import progress
 
 
 class Result(NamedTuple):
@@ -142,3 +145,31 @@ def _smallest(failure: Result, attempt: Callable[[Case], Result]) -> Result | No
         return result if kind(result := attempt(case)) == kind(failure) else None
 
     return shrunk(failure.case, fails_alike)
+
+
+# The file of known failures: an id or a pattern on each line, and comments after #.
+
+
+def read(path: Path) -> list[str]:
+    patterns = []
+    with located(str(path)):
+        for number, line in enumerate(read_text(path).splitlines(), 1):
+            words = line.partition("#")[0].split()
+            if len(words) > 1 or (words and not {"/", "*"} & set(words[0])):
+                raise InvalidInput(f"line {number}: {quoted(line)} is not one id or pattern; start a comment with #")
+            patterns += words
+    return patterns
+
+
+def record(path: Path, failures: Iterable[Result]) -> None:
+    """Add to the end of the file, which keeps what it had."""
+    lines = "".join(f"{result.case.id}  # {ascii(result.reason.replace('±', '+/-'))[1:-1]}\n" for result in failures)
+    try:
+        before = path.read_bytes() if path.exists() else b""
+    except OSError as error:
+        raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
+    if b"\0" in before:
+        raise InvalidInput(f"{path}: save it as UTF-8, so that failures can be added to it")
+    if lines and before and not before.endswith(b"\n"):
+        before += b"\n"
+    write_files([(path, before + lines.encode())])

@@ -10,13 +10,13 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from typing import Any, NamedTuple
 
-from exactmarkov import limits
+from exactmarkov.core import limits
+from exactmarkov.core.budget import progress
 from exactmarkov.errors import InvalidInput, LimitExceeded, Undefined, quoted, unknown
 from exactmarkov.oracles.case import Case
 from exactmarkov.oracles.families import FAMILIES, invalid
 from exactmarkov.oracles.families.draws import Draws
 from exactmarkov.oracles.quantities import QUANTITIES
-from exactmarkov.progress import progress
 
 _POOLED_ENTRIES = 20_000  # With fewer matrix entries in all, a process pool takes longer to start than it saves.
 

@@ -8,20 +8,20 @@ from exactmarkov.plots.picture import Picture as Picture
 
 if TYPE_CHECKING:
     from exactmarkov.plots.diagram import state_diagram as state_diagram
+    from exactmarkov.plots.inference import float_error as float_error
     from exactmarkov.plots.inference import posteriors as posteriors
     from exactmarkov.plots.learning import recursive_ml as recursive_ml
     from exactmarkov.plots.learning import trajectory as trajectory
     from exactmarkov.plots.likelihood import zeros as zeros
     from exactmarkov.plots.mixing import convergence as convergence
-    from exactmarkov.plots.rounding import float_error as float_error
-    from exactmarkov.plots.spectrum import eigenvalues as eigenvalues
+    from exactmarkov.plots.mixing import eigenvalues as eigenvalues
 
 PICTURES = {  # Those of a model, each with its module, which loads on first use.
     "state_diagram": "diagram",
     "convergence": "mixing",
-    "eigenvalues": "spectrum",
+    "eigenvalues": "mixing",
     "posteriors": "inference",
-    "float_error": "rounding",
+    "float_error": "inference",
     "zeros": "likelihood",
     "recursive_ml": "learning",
 }

@@ -11,7 +11,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
 
 from exactmarkov.errors import listed, shortened
-from exactmarkov.plots.graphs import Graph, Group
+from exactmarkov.plots.diagram import Graph, Group
 from exactmarkov.plots.layouts import Points
 from exactmarkov.plots.picture import INK
 from exactmarkov.plots.routing import Scene, arranged, trace

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from exactmarkov.api.learning import RecursiveML
 from exactmarkov.errors import InvalidInput, Undefined, located
-from exactmarkov.hmm.doubles import doubles
+from exactmarkov.hmm.asks.learning import RecursiveML
+from exactmarkov.hmm.float64.doubles import doubles
 from exactmarkov.hmm.learning.slopes import Tangent
+from exactmarkov.plots.models import hmm_of, one_sequence
 from exactmarkov.plots.picture import BLUE, INK, RED, Picture, plain_logarithms
-from exactmarkov.plots.subjects import hmm_of, one_sequence
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

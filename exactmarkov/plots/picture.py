@@ -11,8 +11,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from exactmarkov import writer
-from exactmarkov.display.characters import printable
+from exactmarkov.core import writer
+from exactmarkov.core.characters import printable
 from exactmarkov.errors import Error, InvalidInput, LimitExceeded, listed, quoted
 
 if TYPE_CHECKING:

@@ -1,13 +1,12 @@
 """Everything that a textbook would ask about a model."""
 
-from exactmarkov.asks import asks_of
+from exactmarkov.asks.table import asks_of
+from exactmarkov.chains.finite import HasChain
 from exactmarkov.errors import InvalidInput, Undefined, Varies
 from exactmarkov.problems.answers import Answer, answer
 from exactmarkov.problems.problem import Question, read_question
-from exactmarkov.problems.subject import Subject
+from exactmarkov.problems.spec import ModelSpec
 
-_ABOUT_COUNTS = ("transition_counts", "source_totals", "state_counts", "estimate", "audit")
-_ABOUT_RATES = ("generator", "jump_chain", "holding_time")
 _ABOUT_THE_GRAPH = (
     "communicating_classes",
     "recurrent_classes",
@@ -43,7 +42,7 @@ _ABOUT_VALUES = (
 _ARGUMENTS = {"mixing_time": {"epsilon": "1/4"}}
 _VECTORS = ("stationary_distributions", "limiting_distribution", "return_time", "holding_time", "source_totals")
 _MOST_STATES = (  # Past these an answer is too large to read, or to wait for.
-    dict.fromkeys(["transition_matrix", "transition_counts", "estimate", *_ABOUT_RATES, *_ABOUT_VALUES], 30)
+    dict.fromkeys(["transition_matrix", "transition_counts", "estimate", "generator", "jump_chain", *_ABOUT_VALUES], 30)
     | dict.fromkeys([*_VECTORS, "absorption_time", "absorption_probability"], 1000)
     | dict.fromkeys(["characteristic_polynomial", "eigenvalues", "ergodic_fundamental_matrix"], 12)
     | {"conductance": 16}
@@ -54,29 +53,28 @@ _MOST_STATES_FOR_CLOSED_FORMS = 4
 _MOST_PERIODS = 30
 
 
-def questions_about(subject: Subject, at: object = None) -> tuple[list[Question], list[str]]:
+def questions_about(spec: ModelSpec, at: object = None) -> tuple[list[Question], list[str]]:
     """What to ask, and the asks left out because their answers would be too large."""
-    if subject.overview:
-        return [read_question("", {"ask": name, "at": at}, subject) for name in subject.overview], []
-    chain = subject.chain_at(at)
-    is_continuous = "generator" in subject.asks
-    first = _ABOUT_COUNTS if "estimate" in subject.asks else _ABOUT_RATES if is_continuous else ["transition_matrix"]
+    first = spec.kind.model.overview
+    if not issubclass(spec.kind.model, HasChain):
+        return [read_question("", {"ask": name, "at": at}, spec) for name in first], []
+    chain = spec.chain_at(at)
     chain_asks = asks_of(type(chain))  # An HMM has asks of its own that share a name with these.
-    names = [*first, *(x for x in (*_ABOUT_THE_GRAPH, *_ABOUT_VALUES) if subject.asks.get(x, x) == chain_asks.get(x))]
+    names = [*first, *(x for x in (*_ABOUT_THE_GRAPH, *_ABOUT_VALUES) if spec.asks.get(x, x) == chain_asks.get(x))]
     most = _MOST_STATES | (_MOST_STATES_WITH_SYMBOLS if chain.parameters else {})
     too_large = [name for name in names if len(chain) > most.get(name, len(chain))]
     tables = [{"ask": name, **_ARGUMENTS.get(name, {})} for name in names if name not in too_large]
     if len(chain) <= _MOST_STATES_FOR_CLOSED_FORMS - 2 * bool(chain.parameters):
-        letter = "t" if is_continuous else "n"
+        (letter,) = chain_asks["transition_matrix"].arguments
         tables.append({"ask": "transition_matrix", letter: letter})
-    return [read_question("", {**table, "at": at}, subject) for table in tables], too_large
+    return [read_question("", {**table, "at": at}, spec) for table in tables], too_large
 
 
-def worth_reporting(subject: Subject, question: Question) -> list[Answer]:
+def worth_reporting(spec: ModelSpec, question: Question) -> list[Answer]:
     """The question's answer if there is one. A chain with no one period has one for each recurrent class."""
-    found, name = answer(subject, question), question.ask.name
+    found, name = answer(spec, question), question.ask.name
     if name == "limiting_distribution" and found.refusal:  # A periodic chain still has an average.
-        found = answer(subject, question._replace(ask=subject.asks["long_run_average"]))
+        found = answer(spec, question._replace(ask=spec.asks["long_run_average"]))
     if name in _ABOUT_VALUES or question.arguments:
         is_missing = isinstance(found.result, InvalidInput | Undefined) or (name in _SPECTRAL and found.status)
         return [] if is_missing and not isinstance(found.result, Varies) else [found]
@@ -85,6 +83,6 @@ def worth_reporting(subject: Subject, question: Question) -> list[Answer]:
         return [found]
     if name != "period":
         return []
-    classes = answer(subject, question._replace(ask=subject.asks["recurrent_classes"])).value or ()
+    classes = answer(spec, question._replace(ask=spec.asks["recurrent_classes"])).value or ()
     starts = [members[0] for members in classes if len(members) > 1][:_MOST_PERIODS]
-    return [answer(subject, question._replace(arguments={"state": start})) for start in starts]
+    return [answer(spec, question._replace(arguments={"state": start})) for start in starts]

@@ -6,21 +6,24 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from exactmarkov.api.chain import Chain
-from exactmarkov.domains.region import Exclusion, Region
-from exactmarkov.domains.scalars import Special, rounded_text
+from exactmarkov.algebra.numbers.entries import Special, rounded_text
+from exactmarkov.algebra.regions.region import Exclusion, Region
+from exactmarkov.asks.model import Model
+from exactmarkov.asks.parts import Part, everywhere, exclusions_of, joined
+from exactmarkov.asks.showing import Shown, explanation, shown_in_notebooks
+from exactmarkov.asks.values import Array, Quantity
+from exactmarkov.asks.verdicts import Verdict, fails, holds, sentence, undecided
 from exactmarkov.errors import InvalidInput, LimitExceeded, NoValue, Undecided, Undefined, Undetermined, Varies, located
-from exactmarkov.parts import Part, everywhere, exclusions_of, joined
-from exactmarkov.problems.claimed import read_claim
-from exactmarkov.problems.judging import as_read, judge_on_parts, vetted
+from exactmarkov.io.files.saved import read_text
+from exactmarkov.problems.claims.judging import as_read, judge_on_parts, vetted
+from exactmarkov.problems.claims.reading import read_claim
 from exactmarkov.problems.problem import Problem, Question, read_problem
-from exactmarkov.problems.subject import Subject
-from exactmarkov.reading.files import read_text
-from exactmarkov.showing import Shown, explanation, shown_in_notebooks
-from exactmarkov.values import Array, Quantity
-from exactmarkov.verdict import Verdict, fails, holds, sentence, undecided
+from exactmarkov.problems.spec import ModelSpec
+
+if TYPE_CHECKING:
+    from exactmarkov.report.derivations import Derivation
 
 NO_QUESTIONS = "there are no questions; add a [[question]], name an ask, or use `exactmarkov analyze`"
 
@@ -32,11 +35,11 @@ class Answer(NamedTuple):
     question: Question
     result: Any  # As the ask gives it; or the error that says why there is none.
     verdict: Verdict | None = None
-    subject: Subject | None = None  # What was asked about, for the derivation.
+    spec: ModelSpec | None = None  # What was asked about, for the derivation.
     read_as: str | None = None  # How a claim that was given as text was read.
     parts: tuple[Part, ...] = ()  # The result on each part of the parameters' region.
 
-    def explain(self) -> Any:
+    def explain(self) -> "Derivation":
         """The `Derivation` of the true value, ending with the verdict on any claim."""
         return explanation(self)
 
@@ -53,8 +56,8 @@ class Answer(NamedTuple):
         if isinstance(self.result, Exception):
             return None
         result, question = self.result, self.question
-        if isinstance(result, Array) and self.exclusions and self.subject:
-            model, given = self.subject.asked(question.ask, question.arguments, question.at)
+        if isinstance(result, Array) and self.exclusions and self.spec:
+            model, given = self.spec.asked(question.ask, question.arguments, question.at)
             result = everywhere(model, lambda there: _reported(question.ask.function(there, **given)), is_formula=True)
         return result.to_list() if isinstance(result, Quantity) else result
 
@@ -108,29 +111,29 @@ class Answers(list[Answer], Shown):
     """The answers to a problem file."""
 
 
-def answer(subject: Subject, question: Question) -> Answer:
+def answer(spec: ModelSpec, question: Question) -> Answer:
     """Never raises one of the package's errors: they are the answer's result, so other questions go on."""
     try:
         try:
-            found = subject.run(question.ask, question.arguments, question.at)
+            found = spec.run(question.ask, question.arguments, question.at)
         except Undefined as error:
             found = [Part(Region(), error)]
         parts = tuple(Part(region, _reported(result)) for region, result in found)
         if isinstance(result := joined(parts), InvalidInput):
             raise result
-        truth = Answer(question, result, None, subject, parts=parts)
+        truth = Answer(question, result, None, spec, parts=parts)
         if question.claim is None:
             return truth
         with located("answer"):
             verdict, shown = checked(question, truth)
-        if verdict.status == "fails" and (renumbered := subject.numbered_from_one):
+        if verdict.status == "fails" and (renumbered := spec.numbered_from_one):
             verdict = replace(verdict, explanation=f"{verdict.explanation} {_on_numbering(question, renumbered)}")
         return truth._replace(verdict=verdict, read_as=shown if isinstance(question.claim, str) else None)
     except (Undecided, InvalidInput, LimitExceeded) as error:
         return unanswered(question, error)
 
 
-def _on_numbering(question: Question, renumbered: Subject) -> str:
+def _on_numbering(question: Question, renumbered: ModelSpec) -> str:
     remark = "The model names no states, so they are numbered from 0."
     if may_depend_on_labels(question) and answer(renumbered, question).status == "holds":
         return f"{remark} Numbered from 1 the claim would hold; if that is meant, give `states`."
@@ -152,27 +155,27 @@ def unanswered(question: Question, error: Undecided | InvalidInput | LimitExceed
 
 def checked(question: Question, truth: Answer) -> tuple[Verdict, str | None]:
     """The verdict on the question's claim, and how that was read."""
-    subject = truth.subject
-    assert subject is not None
+    spec = truth.spec
+    assert spec is not None
     like = next((result for _, result in truth.parts if not isinstance(result, Exception)), truth.result)
     with suppress(NoValue) if truth.parts[1:] else nullcontext():
-        question = vetted(question, subject, lambda claim: as_read(question._replace(claim=claim), like, subject))
+        question = vetted(question, spec, lambda claim: as_read(question._replace(claim=claim), like, spec))
     if isinstance(truth.result, Undetermined):
-        return _judged_on_completions(question, truth.result, subject), as_read(question, truth.result, subject)
+        return _judged_on_completions(question, truth.result, spec), as_read(question, truth.result, spec)
     parts = [Part(Region(), truth.result)] if isinstance(truth.result, Verdict) else truth.parts
-    return judge_on_parts(question, parts, subject)
+    return judge_on_parts(question, parts, spec)
 
 
-def _judged_on_completions(question: Question, reason: Undetermined, subject: Subject) -> Verdict:
+def _judged_on_completions(question: Question, reason: Undetermined, spec: ModelSpec) -> Verdict:
     """A claim about rows that the data leave open is settled only by a witness: some ways to fill them in."""
-    claim = read_claim(question, reason, subject)
+    claim = read_claim(question, reason, spec)
     if claim.value is Special.UNDETERMINED:
-        values = (answer(each, question._replace(claim=None)).result for each in subject.completions())
+        values = (answer(each, question._replace(claim=None)).result for each in spec.completions())
         if len({_essence(value) for value in values if not isinstance(value, Undecided | InvalidInput)}) > 1:
             return holds(sentence(reason))
         return undecided(f"it was the same for each way tried to fill in the missing rows, though {reason}")
     question = question._replace(claim=_without_undetermined(question.claim))
-    statuses = {answer(each, question).status for each in subject.completions()}
+    statuses = {answer(each, question).status for each in spec.completions()}
     # If some ways remove the value, "does not exist" is a fair way to say that the data do not give it.
     if "fails" in statuses and not (claim.value is Special.NONEXISTENT and "holds" in statuses):
         return fails(f"Some way to fill in the missing rows makes it false: {reason}.", reason=str(reason))
@@ -200,15 +203,15 @@ def _essence(result: Any) -> str:
 
 
 def _reported(result: Any) -> Any:
-    """A chain as its matrix, and a record as its named parts."""
-    return result.matrix if isinstance(result, Chain) else getattr(result, "_asdict", lambda: result)()
+    """A model as its matrices, and a record as its named parts."""
+    return result.reported() if isinstance(result, Model) else getattr(result, "_asdict", lambda: result)()
 
 
 def answers(problem: Problem) -> list[Answer]:
     """Every question's answer. If none of them can be answered, the first refusal is raised."""
     if not problem.questions:
         raise InvalidInput(NO_QUESTIONS)
-    found = [answer(problem.subject, question) for question in problem.questions]
+    found = [answer(problem.spec, question) for question in problem.questions]
     if all(each.refusal for each in found):
         raise found[0].result
     return found

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactmarkov import exchange, limits
-from exactmarkov.api.arguments import digits
-from exactmarkov.asks import Ask, find_ask
+from exactmarkov.asks.table import Ask, find_ask
+from exactmarkov.chains import model_files
+from exactmarkov.chains.asks.arguments import digits
+from exactmarkov.core import limits
 from exactmarkov.errors import InvalidInput, LimitExceeded, located, quoted, unknown
-from exactmarkov.problems.kinds import subject_of
-from exactmarkov.problems.subject import Subject
-from exactmarkov.reading.files import Table, read_array, read_saved_matrix, read_table, read_text
-from exactmarkov.reading.layout import rows_of
-from exactmarkov.reading.numbers import read_plain
-from exactmarkov.reading.observed import DataFile
+from exactmarkov.io.files.observed import DataFile
+from exactmarkov.io.files.saved import Table, read_array, read_saved_matrix, read_table, read_text
+from exactmarkov.io.grammar.numbers import read_plain
+from exactmarkov.io.paste.rows import rows_of
+from exactmarkov.problems.spec import ModelSpec
 
 FORMAT = 1
 _TOP_KEYS = ("title", "source", "format", "model", "marking", "question")
@@ -37,7 +37,7 @@ class Question(NamedTuple):
 
 
 class Problem(NamedTuple):
-    subject: Subject
+    spec: ModelSpec
     questions: tuple[Question, ...] = ()
     title: str = ""
     source: str = ""
@@ -58,22 +58,22 @@ def read_problem(text: str, folder: Path, overrides: Mapping[str, Any] = {}) -> 
         raise InvalidInput("start each question with [[question]], in double brackets")
     with located("model"):
         model = _with_files({**model, **overrides}, folder, labelled=True)
-    subject, questions = subject_of(model), {}
+    spec, questions = ModelSpec.from_table(model), {}
     for number, table in enumerate(tables, 1):
         name = str(table.get("id", number))
         with located(f"question {name}"):
             if name in questions:
                 raise InvalidInput("that id is used twice; give each question its own")
-            questions[name] = read_question(name, _with_files(table, folder, labelled=False), subject)
+            questions[name] = read_question(name, _with_files(table, folder, labelled=False), spec)
     title, source = (str(document.get(key, "")) for key in ("title", "source"))
-    return Problem(subject, tuple(questions.values()), title, source, document.get("marking"))
+    return Problem(spec, tuple(questions.values()), title, source, document.get("marking"))
 
 
-def read_question(name: str, table: Mapping[str, Any], subject: Subject) -> Question:
+def read_question(name: str, table: Mapping[str, Any], spec: ModelSpec) -> Question:
     if "ask" not in table:
         raise InvalidInput("it needs an `ask`, such as ask = 'stationary_distribution'")
     given = {key: value for key, value in table.items() if key not in _QUESTION_KEYS}
-    ask, arguments = find_ask(subject.asks, table["ask"], given, also=_QUESTION_KEYS)
+    ask, arguments = find_ask(spec.asks, table["ask"], given, also=_QUESTION_KEYS)
     tolerance, shown = _number(table, "tolerance"), digits(table.get("digits"))
     marking = {key: table[key] for key in _MARKING_KEYS if key in table}
     return Question(name, ask, arguments, table.get("answer"), tolerance, table.get("at"), shown, marking)
@@ -89,7 +89,7 @@ def exported_model(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     """A [model] table from a file of PRISM's or Storm's and the other keys."""
     if given.get("kind", "chain") not in ("chain", "hmm"):
         raise InvalidInput(f"this format is read as a discrete-time chain, not as kind {quoted(given['kind'])}")
-    return {**given, "matrix": exchange.read(path)}
+    return {**given, "matrix": model_files.read(path)}
 
 
 def parse_toml(text: str) -> dict[str, Any]:
@@ -158,10 +158,10 @@ def _require_near(path: Path, folder: Path) -> None:
 
 
 def _saved_model(file: DataFile, folder: Path, table: Mapping[str, Any]) -> dict[str, Any]:
-    if not exchange.is_model_file(file.path):
+    if not model_files.is_model_file(file.path):
         found = table_model(read_saved_matrix(file.path, file.encoding), table)
         return {key: found[key] for key in ("matrix", "states") if key in found}
-    for companion in exchange.companions(file.path):
+    for companion in model_files.companions(file.path):
         _require_near(companion, folder)
     return {"matrix": exported_model(file.path, table)["matrix"]}
 

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from exactmarkov import oracles
-from exactmarkov.api.chain import Chain
-from exactmarkov.api.hmm import HMM
+from exactmarkov.chains.chain import Chain
 from exactmarkov.errors import InvalidInput, Undefined, quoted
+from exactmarkov.hmm.hmm import HMM
 from exactmarkov.oracles.case import Case, Outcome, reply_of, value_reply
 from exactmarkov.oracles.quantities import HMM_QUANTITIES, QUANTITIES
 from exactmarkov.oracles.suite import Selection, Sizes, matches
@@ -87,7 +87,7 @@ def assert_agrees(model: Chain | HMM, quantity: str, value: Any, tier: str = "st
     _require(quantity, outcome)
 
 
-def _require(subject: str, outcome: Outcome, cause: Exception | None = None) -> None:
+def _require(spec: str, outcome: Outcome, cause: Exception | None = None) -> None:
     __tracebackhide__ = True
     if outcome.status == "fail":
-        raise AssertionError(f"{subject} fails the {outcome.tier} tier: {outcome.reason}") from cause
+        raise AssertionError(f"{spec} fails the {outcome.tier} tier: {outcome.reason}") from cause

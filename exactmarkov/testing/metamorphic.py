@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from exactmarkov.api.chain import Chain
-from exactmarkov.api.counts import Counts
-from exactmarkov.chains.drafts import check_convention as known_convention
+from exactmarkov.asks.types import Convention
+from exactmarkov.chains.building.matrices import check_convention as known_convention
+from exactmarkov.chains.chain import Chain
+from exactmarkov.chains.counts import Counts
 from exactmarkov.errors import InvalidInput, unknown
 
 Function = Callable[..., Any]
@@ -48,7 +49,7 @@ def check_relabelling(
 
 
 def check_convention(
-    step: Function, chain: Chain, convention: str = "rows", *, rtol: float = _RTOL, atol: float = _ATOL
+    step: Function, chain: Chain, convention: Convention = "rows", *, rtol: float = _RTOL, atol: float = _ATOL
 ) -> None:
     """`step(matrix, law)`, the law one step later, must read a matrix in the `convention` that it claims to.
 
@@ -56,7 +57,7 @@ def check_convention(
     """
     __tracebackhide__ = True
     _require_a(Chain, chain)
-    by_rows, matrix = (chain.to_convention(each).matrix.to_numpy() for each in ("rows", convention))
+    by_rows, matrix = chain.to_convention("rows").matrix.to_numpy(), chain.to_convention(convention).matrix.to_numpy()
     moved = np.array([_result(step, matrix, start) for start in np.eye(len(chain))])
     if not _is_close(moved, by_rows, rtol, atol) and _is_close(moved, by_rows.T, rtol, atol):
         raise AssertionError(f"the function reads the matrix by {_other(convention)}, not by {convention}")
@@ -64,7 +65,7 @@ def check_convention(
 
 
 def check_count_preservation(
-    estimate: Function, counts: Counts, convention: str = "rows", *, rtol: float = _RTOL, atol: float = _ATOL
+    estimate: Function, counts: Counts, convention: Convention = "rows", *, rtol: float = _RTOL, atol: float = _ATOL
 ) -> None:
     """`estimate(table)` must give a matrix that takes the observed source totals to the observed destination totals.
 
@@ -92,7 +93,7 @@ def _result(function: Function, *arrays: Any) -> Any:
     return np.array(function(*(array.copy() for array in arrays)), float)
 
 
-def _other(convention: str) -> str:
+def _other(convention: Convention) -> str:
     return "columns" if convention == "rows" else "rows"
 
 

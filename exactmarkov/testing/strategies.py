@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
-from exactmarkov.api.chain import Chain
-from exactmarkov.api.counts import Counts
-from exactmarkov.api.hmm import HMM
+from exactmarkov.chains.chain import Chain
+from exactmarkov.chains.counts import Counts
 from exactmarkov.errors import InvalidInput
+from exactmarkov.hmm.hmm import HMM
 
 Law = list[Fraction]
 

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactmarkov as em
-from exactmarkov import graph
-from exactmarkov.domains.machine import Kernel
-from exactmarkov.graph.packed import Components, Graph
-from exactmarkov.linalg import merging
+from exactmarkov.algebra import graph
+from exactmarkov.algebra.graph.packed import Components, Graph
+from exactmarkov.algebra.linear import merging
+from exactmarkov.algebra.native.loader import Kernel
 
 GRAPHS = st.integers(1, 12).flatmap(
     lambda size: st.lists(st.lists(st.integers(0, size - 1), max_size=3, unique=True), min_size=size, max_size=size)

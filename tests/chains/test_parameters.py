@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactmarkov as em
-from exactmarkov import limits
-from exactmarkov.domains import multivariate, region
+from exactmarkov.algebra.regions import region, several_symbols
+from exactmarkov.core import limits
 from tests.strategies import symbolic_matrices
 
 TWO_STATES = "[1-a a; b 1-b]"
@@ -122,7 +122,7 @@ def test_too_many_graphs_is_undecided(monkeypatch):
 
 
 def test_what_the_solver_cannot_settle_is_never_guessed(monkeypatch):
-    monkeypatch.setattr(multivariate.limits, "SOLVER_TERMS", 0)
+    monkeypatch.setattr(several_symbols.limits, "SOLVER_TERMS", 0)
     region._find.cache_clear()
     entry = "(x*y + (x - y)^2/2)"
     with pytest.raises(em.Undecided, match="cannot tell"):

@@ -6,8 +6,8 @@ from fractions import Fraction
 import pytest
 
 import exactmarkov as em
-from exactmarkov.problems.spelled import spelled
-from exactmarkov.values import Quantity
+from exactmarkov.asks.values import Quantity
+from exactmarkov.problems.claims.spectra import spelled
 
 WEATHER, TWO_STATE, TRIANGLE = "[0.8 0.2; 0.3 0.7]", "[1-a a; b 1-b]", "[0 .5 .5; .5 0 .5; .5 .5 0]"
 COINS, FLIP = "[1/2 1/2 0; 1/2 0 1/2; 0 0 1]", "[-1 1; 1 -1]"

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from exactmarkov.budget import each_within
+from exactmarkov.core.budget import each_within
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="the budget needs fork")
 WEIGHTS = [[100 + 17 * i + j for j in range(12)] for i in range(12)]

@@ -15,7 +15,7 @@ import pytest
 
 import exactmarkov as em
 from exactmarkov import oracles
-from exactmarkov.writer import write_files
+from exactmarkov.core.writer import write_files
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 COMMAND = [sys.executable, "-m", "exactmarkov"]
@@ -64,7 +64,7 @@ def test_redirected_output_is_utf8():
 
 @on_linux
 def test_sigterm_ends_the_worker():
-    code = "import os, time; from exactmarkov.budget import each_within as e\n"
+    code = "import os, time; from exactmarkov.core.budget import each_within as e\n"
     code += "list(e(0, lambda _: (time.sleep(0.2), print(os.getpid(), flush=True), time.sleep(60)), [0], None))"
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as process:
         assert process.stdout.readline()

@@ -7,8 +7,8 @@ import pytest
 import sympy
 
 import exactmarkov as em
-from exactmarkov.domains.region import Region
-from exactmarkov.reading.reader import Reader
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.io.grammar.reader import Reader
 from tests.grading.problems import BIKES, RUIN, WEATHER, problem
 
 

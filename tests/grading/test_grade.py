@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import exactmarkov as em
-from exactmarkov.grading import keys, reports, tables, write
+from exactmarkov.grading import keys, outputs, reports, write
 from tests.grading.problems import BIKES, HOMEWORK, WEATHER, problem
 
 SET = HOMEWORK / "set.toml"
@@ -176,7 +176,7 @@ def test_a_student_cannot_steer_the_terminal(graded):
 
 
 def test_no_formula_starts_after_a_semicolon():
-    assert tables.as_csv([["a;=1+1", "b; -cmd|x", "[1;-1 2]"]]) == b"a;'=1+1,b;' -cmd|x,[1;-1 2]\r\n"
+    assert outputs.as_csv([["a;=1+1", "b; -cmd|x", "[1;-1 2]"]]) == b"a;'=1+1,b;' -cmd|x,[1;-1 2]\r\n"
 
 
 def test_equal_answers_are_marked_once(graded, monkeypatch):

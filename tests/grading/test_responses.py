@@ -1,4 +1,4 @@
-from exactmarkov.grading.layouts import Wanted
+from exactmarkov.grading.columns import Wanted
 from exactmarkov.grading.responses import read_responses
 
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactmarkov as em
-from exactmarkov import limits
+from exactmarkov.core import limits
 from tests.hmm.references import G_DATA, G_POINT, agrees, joint, model_g
 
 WORD = [0, 0, 1, 0, 1, 1, 1, 0, 0, 1]

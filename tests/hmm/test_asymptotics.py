@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactmarkov as em
-from exactmarkov import progress
-from exactmarkov.domains.enclosures import Enclosure
+from exactmarkov.algebra.numbers.reals import Enclosure
+from exactmarkov.core import budget
 
 
 def hmm(matrix, emissions, initial=0, **options):
@@ -156,7 +156,7 @@ def test_problem_files_reach_both_asks(tmp_path):
 
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_progress_shows_only_at_a_terminal(capsys, monkeypatch, is_terminal):
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(budget, "_QUIET_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     COIN.entropy_rate(depth=3)
     assert ("length 3 of 3" in capsys.readouterr().err) == is_terminal

@@ -94,5 +94,8 @@ def test_without_the_extra_text_works_and_drawing_says_what_to_install():
 
 def test_the_gallery_shows_what_its_script_draws():
     folder = ROOT / "docs/pictures"
-    drawn = {name: each.description for name, each in runpy.run_path(folder / "draw.py")["gallery"]().items()}
+    drawn = {
+        name: each.description
+        for name, each in runpy.run_path(ROOT / "docs/tools/draw_pictures.py")["gallery"]().items()
+    }
     assert drawn == {path.stem: ElementTree.parse(path).findtext("{*}title") for path in folder.glob("*.svg")}

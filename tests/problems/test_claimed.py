@@ -4,16 +4,16 @@ from pathlib import Path
 from flint import fmpq
 
 from exactmarkov.problems.answers import answer
-from exactmarkov.problems.claimed import read_claim
-from exactmarkov.problems.claims import agrees, judge_claim
+from exactmarkov.problems.claims.reading import read_claim
+from exactmarkov.problems.claims.verdicts import agrees, judge_claim
 from exactmarkov.problems.problem import read_problem
 
 
 def test_a_claim_is_read_once_and_tried_against_other_values():
     text = "[model]\nmatrix = '[.8 .2; .3 .7]'\n[[question]]\nask = 'stationary_distribution'"
-    subject, (question,), *_ = read_problem(text, Path())
-    truth = answer(subject, question).result
-    claim = read_claim(question._replace(claim="0.40 6/10"), truth, subject)
+    spec, (question,), *_ = read_problem(text, Path())
+    truth = answer(spec, question).result
+    claim = read_claim(question._replace(claim="0.40 6/10"), truth, spec)
     swapped = replace(truth, entries=truth.entries[::-1])
     assert claim.shown == "(0.40, 3/5)"
     assert [figure[:2] for figure in claim.figures.values()] == [(fmpq(2, 5), fmpq(1, 200)), (fmpq(3, 5), 0)]

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 import exactmarkov as em
 from exactmarkov import samplers
-from exactmarkov.domains.scalars import to_text
+from exactmarkov.algebra.numbers.entries import to_text
+from exactmarkov.asks.values import Array
 from exactmarkov.problems.answers import answer
-from exactmarkov.problems.kinds import subject_of
 from exactmarkov.problems.problem import read_question
-from exactmarkov.values import Array
+from exactmarkov.problems.spec import ModelSpec
 
 GRID = [Fraction(k, 4) for k in range(5)]
 RANGES = [(low, high) for low, high in itertools.combinations_with_replacement(GRID, 2)]
@@ -85,8 +85,8 @@ KINDS = {
 }
 
 
-def asked(subject, question, **more):
-    return answer(subject, read_question("", question | more, subject))
+def asked(spec, question, **more):
+    return answer(spec, read_question("", question | more, spec))
 
 
 def as_claim(found):
@@ -116,27 +116,27 @@ def is_excepted(verdict, point):
 def test_a_region_agrees_with_its_points(name, data, ranges):
     table, question = data.draw(KINDS[name])
     conditions = [f"{low} <= {symbol} <= {high}" for symbol, (low, high) in zip("pq", ranges, strict=True)]
-    subject = subject_of(table | {"parameters": conditions})
-    whole = asked(subject, question)
+    spec = ModelSpec.from_table(table | {"parameters": conditions})
+    whole = asked(spec, question)
     if whole.status in ("error", "undecided"):
         return
     values = (sorted({low, (low + high) / 2, high}) for low, high in ranges)
     points = [dict(zip("pq", map(str, pair), strict=True)) for pair in itertools.product(*values)]
     # Each model is built anew at its point, so that it shares nothing with the one on the region.
-    subjects = [subject_of(table | {"parameters": [f"{k} = {x}" for k, x in point.items()]}) for point in points]
-    truths = [asked(each, question) for each in subjects]
+    specs = [ModelSpec.from_table(table | {"parameters": [f"{k} = {x}" for k, x in point.items()]}) for point in points]
+    truths = [asked(each, question) for each in specs]
     claims = [as_claim(truth) for truth in truths[:: max(len(truths) - 1, 1)] if truth.status is None]
     first = whole.parts[0].result
     for claim in [*claims, *([first.nested(to_text)] if isinstance(first, Array) else [])]:
-        verdict = asked(subject, question, answer=claim).verdict
+        verdict = asked(spec, question, answer=claim).verdict
         if verdict is None or verdict.status == "undecided":
             continue
         if verdict.status == "holds":
             assert not verdict.exceptions or whole.question.ask.is_formula
-            kept = [each for each, point in zip(subjects, points, strict=True) if not is_excepted(verdict, point)]
+            kept = [each for each, point in zip(specs, points, strict=True) if not is_excepted(verdict, point)]
             assert [asked(each, question, answer=claim).status for each in kept].count("fails") == 0
         elif witness := (verdict.witness or {}).get("at"):
-            there = subject_of(table | {"parameters": [f"{k} = {x}" for k, x in witness.items()]})
+            there = ModelSpec.from_table(table | {"parameters": [f"{k} = {x}" for k, x in witness.items()]})
             at_witness = asked(there, question, answer=claim)
             is_partly = "holds_at" in verdict.witness and claim is False
             assert at_witness.status == ("holds" if is_partly else "fails") or at_witness.status == "error"

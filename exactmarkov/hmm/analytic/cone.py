@@ -1,4 +1,4 @@
-"""The cone test: one polydisc on which no likelihood vanishes, whatever the sequence. docs/analyticity.md explains it.
+"""The cone test: one polydisc on which no likelihood vanishes, whatever the sequence. docs/methods/cone-test.md has it.
 
 A matrix A maps the cone {z ≠ 0 : Re(zᵢ conj zⱼ) ≥ 0} into itself if, for all rows k ≤ l and columns p ≤ q,
 
@@ -16,13 +16,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from flint import acb, acb_poly, arb, fmpq
 
-from exactmarkov.domains.arithmetic import ComplexBalls, Numbers, balls
-from exactmarkov.domains.functions import ONE, ZERO, RationalFunction, Scalar, substitute, symbols_in
-from exactmarkov.domains.univariate import as_polynomials
-from exactmarkov.hmm import recursions
-from exactmarkov.hmm.emissions.base import Categorical
-from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.algebra.numbers.arithmetic import ComplexBalls, Numbers, balls
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO, RationalFunction, Scalar, substitute, symbols_in
+from exactmarkov.algebra.regions.one_symbol import as_polynomials
+from exactmarkov.hmm.emissions.family import Categorical
+from exactmarkov.hmm.exact import recursions
 from exactmarkov.hmm.observations import Sequences
+from exactmarkov.hmm.stored import StoredHMM
 
 Table: TypeAlias = list[list[Scalar]]
 Box: TypeAlias = tuple[tuple[fmpq, fmpq], ...]  # A middle and a half-width for each real coordinate.
@@ -99,7 +99,7 @@ class Polydisc:
         return True
 
 
-def holds_for_every_sequence(model: HiddenModel, disc: Polydisc) -> bool:
+def holds_for_every_sequence(model: StoredHMM, disc: Polydisc) -> bool:
     def columns(rows: Table) -> Table:
         return [[substitute(entry, disc.fixed) for entry in column] for column in zip(*rows, strict=True)]
 
@@ -122,7 +122,7 @@ def holds_for_every_sequence(model: HiddenModel, disc: Polydisc) -> bool:
     )
 
 
-def holds_for(model: HiddenModel, sequences: Sequences, disc: Polydisc) -> bool:
+def holds_for(model: StoredHMM, sequences: Sequences, disc: Polydisc) -> bool:
     """The cone test on the steps of these sequences only, which also serves densities that vary."""
     firsts = list(dict.fromkeys(sequence[0] for sequence in sequences if sequence))
     later = list(dict.fromkeys(y for sequence in sequences for y in sequence[1:]))
@@ -142,7 +142,7 @@ def holds_for(model: HiddenModel, sequences: Sequences, disc: Polydisc) -> bool:
     return disc.keeps_the_cone(Matrices(len(firsts) + len(later), at))
 
 
-def likelihood_never_vanishes(model: HiddenModel, sequences: Sequences, disc: Polydisc) -> bool:
+def likelihood_never_vanishes(model: StoredHMM, sequences: Sequences, disc: Polydisc) -> bool:
     """By covering the discs with boxes. It allows structural zeros, but suits short sequences only."""
 
     def at(arithmetic: ComplexBalls) -> Callable[[int], list[Numbers]]:

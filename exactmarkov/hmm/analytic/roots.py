@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from flint import acb, arb, fmpq, fmpq_poly
 
-from exactmarkov import limits
-from exactmarkov.domains.arithmetic import Expressions, balls
-from exactmarkov.domains.functions import Scalar, atoms_in, substitute, symbol
-from exactmarkov.domains.univariate import as_polynomials
+from exactmarkov.algebra.numbers.arithmetic import Expressions, balls
+from exactmarkov.algebra.numbers.formulas import Scalar, atoms_in, substitute, symbol
+from exactmarkov.algebra.regions.one_symbol import as_polynomials
+from exactmarkov.core import limits
 from exactmarkov.errors import Undefined
-from exactmarkov.hmm import recursions
-from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.hmm.exact import recursions
+from exactmarkov.hmm.stored import StoredHMM
 
 _T = "_t"
 BITS = 160
@@ -32,7 +32,7 @@ class Singularity(NamedTuple):
 class Line(NamedTuple):
     """θ = centre + t·direction."""
 
-    model: HiddenModel
+    model: StoredHMM
     centre: Mapping[str, Scalar]
     direction: Mapping[str, fmpq]
 

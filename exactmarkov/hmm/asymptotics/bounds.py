@@ -1,21 +1,33 @@
 """Lower and upper bounds on a rate, from the words of length 1, 2, ... Use these only inside `with balls(bits)`.
 
-docs/asymptotics.md says why they hold.
+docs/methods/rate-bounds.md says why they hold.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import cache, partial, reduce
-from itertools import repeat
+from itertools import accumulate, islice, repeat
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
 from flint import arb, arb_mat
 
-from exactmarkov import graph
-from exactmarkov.domains.arithmetic import Balls
-from exactmarkov.hmm.asymptotics.truth import long_run_law
-from exactmarkov.hmm.asymptotics.words import Machine, Table, allows_every_word, empty_word, longer, possible
-from exactmarkov.hmm.model import HiddenModel
+from exactmarkov.algebra import graph
+from exactmarkov.algebra.numbers.arithmetic import Balls
+from exactmarkov.algebra.numbers.reals import Enclosure
+from exactmarkov.core import limits
+from exactmarkov.core.budget import progress
+from exactmarkov.errors import LimitExceeded
+from exactmarkov.hmm.asymptotics.words import (
+    Machine,
+    Table,
+    allows_every_word,
+    empty_word,
+    long_run_law,
+    longer,
+    possible,
+)
+from exactmarkov.hmm.stored import StoredHMM
 
 Ends: TypeAlias = tuple[arb, arb]
 
@@ -26,7 +38,7 @@ class Bounds(NamedTuple):
     sizes: Iterator[int]  # Of the tables at each depth, known before they are made.
 
 
-def entropy_rate(truth: HiddenModel) -> Bounds:
+def entropy_rate(truth: StoredHMM) -> Bounds:
     """Birch's bounds: the last symbol's entropy given the others, and the state before them or only its phase."""
     source, law, chain = Machine.of(truth), long_run_law(truth), truth.chain
     states, weights = list(law), list(map(Balls().lift, law.values()))
@@ -53,7 +65,7 @@ def entropy_rate(truth: HiddenModel) -> Bounds:
     return Bounds((arb(0), arb(len(source.emitters)).log()), by_depth(), sizes)
 
 
-def log_likelihood_rate(candidate: HiddenModel, truth: HiddenModel, symbols: Sequence[int]) -> Bounds | None:
+def log_likelihood_rate(candidate: StoredHMM, truth: StoredHMM, symbols: Sequence[int]) -> Bounds | None:
     """None if the rate is -inf. `symbols` has the candidate's position for each of the truth's symbols."""
     guess, source = Machine.of(candidate, symbols), Machine.of(truth)
     if not allows_every_word(guess, source):
@@ -111,3 +123,49 @@ def _entropy(masses: list[arb]) -> arb:
 
 def _dot(left: Iterable[arb], right: Iterable[arb]) -> arb:
     return sum(map(mul, left, right), arb(0))
+
+
+# Taking longer words until an enclosure is as deep or as narrow as was asked.
+
+# With neither a depth nor a width, the work stops at whichever of these comes first.
+_USUAL_WIDTH, _USUAL_SIZE = Fraction(1, 10**15), 200_000
+_LEAST_BITS, _GUARD_BITS = 128, 32
+
+
+def bits_for_width(width: Fraction | None) -> int:
+    return max(_LEAST_BITS, int(1 / width).bit_length() + _GUARD_BITS if width else 0)
+
+
+def enclose(bounds: Bounds, unit: arb, depth: int | None, width: Fraction | None) -> Enclosure:
+    """The rate divided by `unit`. Given both a depth and a width, it stops at the first that is reached."""
+
+    def enclosure(ends: Ends) -> Enclosure:
+        return Enclosure.between(ends[0] / unit, ends[1] / unit)
+
+    is_usual, is_fixed = depth is None and width is None, depth is not None and width is None
+    totals: Iterable[int] = islice(accumulate(bounds.sizes), depth or limits.WORD_LENGTH.most)
+    if is_fixed:  # Refused before any work is done.
+        totals = [_checked(total, f"depth {depth}") for total in totals]
+    best = enclosure(bounds.always)
+    with progress() as show:
+        for length, total in enumerate(totals, 1):
+            if is_usual and length > 1 and total > _USUAL_SIZE:
+                break
+            _checked(total, f"depth {length - 1} gives {best}, and the next")
+            show(f"words of length {length}" + (f" of {depth}" if is_fixed else f"; so far {best}"))
+            ends = next(bounds.by_depth)
+            if is_fixed and length != depth:
+                continue
+            found = enclosure(ends())
+            best = Enclosure(max(best.lower, found.lower), min(best.upper, found.upper))
+            if best.width <= (width or _USUAL_WIDTH):
+                return best
+    if width is not None and depth is None:
+        most = limits.WORD_LENGTH
+        raise LimitExceeded(f"the limit of {most.most:,} {most.unit} gives only {best}; ask for a larger width")
+    return best
+
+
+def _checked(total: int, spec: str) -> int:
+    limits.WORDS.check(total, spec)
+    return total

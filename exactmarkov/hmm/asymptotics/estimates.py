@@ -5,16 +5,16 @@ from dataclasses import replace
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from exactmarkov.chains.structure import regularity_flaws
+from exactmarkov.chains.maths.structure import regularity_flaws
+from exactmarkov.core.budget import progress
 from exactmarkov.errors import InvalidInput, located
-from exactmarkov.hmm.asymptotics.truth import long_run_law
-from exactmarkov.hmm.emissions.base import Emissions
-from exactmarkov.hmm.emissions.densities import Density, Poisson
-from exactmarkov.hmm.floats.model import NumericHMM
-from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.numeric import float_parts
+from exactmarkov.hmm.asymptotics.words import long_run_law
+from exactmarkov.hmm.emissions.continuous import Density, Poisson
+from exactmarkov.hmm.emissions.family import Emissions
+from exactmarkov.hmm.float64.conversion import float_parts
+from exactmarkov.hmm.float64.model import NumericHMM
 from exactmarkov.hmm.sampling import sample
-from exactmarkov.progress import progress
+from exactmarkov.hmm.stored import StoredHMM
 
 RUNS = 50
 
@@ -32,7 +32,7 @@ class Estimate(NamedTuple):
         return f"estimate {self.estimate:.6g} ± {self.standard_error:.2g} (one standard error; simulated, not proved)"
 
 
-def log_likelihood_rate(candidate: HiddenModel, truth: HiddenModel, length: int, seed: int, unit: float) -> Estimate:
+def log_likelihood_rate(candidate: StoredHMM, truth: StoredHMM, length: int, seed: int, unit: float) -> Estimate:
     """The rate divided by `unit`. The runs are independent, so their scatter takes in any correlation within one."""
     _require_comparable(candidate.emissions, truth.emissions)
     settled = replace(truth, given_initial=long_run_law(truth), initial_emits=True)

@@ -1,28 +1,49 @@
-"""The probabilities of all words of one length, from each state, and which words are possible at all.
-
-With R(y)[i][j] = P(i → j) q(y|j), the word y₁..yₙ has probability R(y₁)···R(yₙ)1 from the state before it.
-Words grow at the front, so each length costs one matrix product for each symbol.
-"""
+"""A model as the source of the data, and the probabilities of all its words of one length."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, compress
 from typing import Any, TypeAlias
 
 from flint import arb, arb_mat
 
-from exactmarkov import limits
-from exactmarkov.domains.arithmetic import Balls
-from exactmarkov.domains.functions import ZERO, Scalar
-from exactmarkov.domains.scalars import brief
+from exactmarkov.algebra.linear.sparse import Row
+from exactmarkov.algebra.numbers.arithmetic import Balls
+from exactmarkov.algebra.numbers.entries import brief
+from exactmarkov.algebra.numbers.formulas import ZERO, Scalar
+from exactmarkov.chains.maths import stationary
+from exactmarkov.chains.maths.estimation import proportions
+from exactmarkov.core import limits
 from exactmarkov.errors import Undecided
-from exactmarkov.hmm.emissions.base import Categorical
-from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.linalg.solver import Row
+from exactmarkov.hmm.emissions.family import Categorical
+from exactmarkov.hmm.stored import StoredHMM
+
+# A model as the source of the data: a true probability law, and where it spends its time in the long run.
+
+
+def normalized(model: StoredHMM) -> StoredHMM:
+    """Rows of floats divided by their sums. Otherwise the total probability of n steps would drift from 1."""
+    if not model.binary:
+        return model
+    chain, family = replace(model.chain, rows=proportions(model.chain.all_rows)), model.emissions
+    if isinstance(family, Categorical):
+        family = replace(family, rows=[row and [x / sum(row, ZERO) for x in row] for row in family.rows])
+    return replace(model, chain=chain, emissions=family, given_initial=proportions([model.initial])[0], binary=False)
+
+
+def long_run_law(model: StoredHMM) -> Row:
+    """The Cesàro limit of the hidden state's law: each class's stationary law, times the chance of ending there."""
+    return stationary.law_at(list(stationary.destinations(model.chain, model.first_law, by_phase=False)), 0)
+
+
+# The probabilities of all words of one length, from each state, and which words are possible at all.
+#
+# With R(y)[i][j] = P(i → j) q(y|j), the word y₁..yₙ has probability R(y₁)···R(yₙ)1 from the state before it.
+# Words grow at the front, so each length costs one matrix product for each symbol.
 
 Table: TypeAlias = list[list[arb]]  # [state][word]
 Support: TypeAlias = frozenset[int]
@@ -37,7 +58,7 @@ class Machine:
     first: Support  # The states that can emit the first observation.
 
     @classmethod
-    def of(cls, model: HiddenModel, symbols: Sequence[int] | None = None) -> Machine:
+    def of(cls, model: StoredHMM, symbols: Sequence[int] | None = None) -> Machine:
         family = model.emissions
         assert isinstance(family, Categorical)
         columns = range(len(family.alphabet)) if symbols is None else symbols

@@ -10,14 +10,14 @@ from typing import Any
 import mpmath
 from flint import fmpq
 
-from exactmarkov.calculus.integrals import Diverges, Integral, NotElementary
-from exactmarkov.calculus.statements import Scope
-from exactmarkov.domains.arithmetic import Multiprecision
-from exactmarkov.domains.functions import ONE, Scalar, substitute, symbol
-from exactmarkov.domains.reals import Real
-from exactmarkov.domains.region import Region
+from exactmarkov.algebra.numbers.arithmetic import Multiprecision
+from exactmarkov.algebra.numbers.formulas import ONE, Scalar, substitute, symbol
+from exactmarkov.algebra.numbers.reals import Real
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.chains.infinite.calculus.integrals import Diverges, Integral, NotElementary
+from exactmarkov.chains.infinite.calculus.statements import Scope
 from exactmarkov.errors import InvalidInput, Undecided
-from exactmarkov.hmm.emissions.base import OBSERVATION
+from exactmarkov.hmm.emissions.family import OBSERVATION
 
 _NEAR = 1e-6  # A constant may have been typed to seven places.
 

@@ -1,28 +1,27 @@
 """The four assumptions under which recursive maximum likelihood converges (after Tadić, arXiv:0904.4264).
 
 Their subjects are the paper's. The conditions here are this package's restatement, not the paper's own words, and
-docs/learning.md gives them. A compact set of parameters means one inside the model's region.
+docs/methods/learning-theory.md gives them. A compact set of parameters means one inside the model's region.
 """
 
 from collections.abc import Callable
 from itertools import combinations
 
-from exactmarkov.chains import structure
-from exactmarkov.chains.model import Model
-from exactmarkov.domains.conditions import Condition, Point, describe
-from exactmarkov.domains.elementary import derivative
-from exactmarkov.domains.functions import ZERO, Scalar, atoms_in, symbols_in
-from exactmarkov.domains.scalars import brief
+from exactmarkov.algebra.numbers.elementary import derivative
+from exactmarkov.algebra.numbers.entries import brief
+from exactmarkov.algebra.numbers.formulas import ZERO, Scalar, atoms_in, symbols_in
+from exactmarkov.algebra.regions.conditions import Condition, Point, describe
+from exactmarkov.asks.verdicts import Verdict, all_of, decide, fails, holds, undecided
+from exactmarkov.chains.maths import structure
+from exactmarkov.chains.maths.stored import StoredChain
 from exactmarkov.errors import Undecided
-from exactmarkov.hmm.emissions.base import Categorical, Emissions
-from exactmarkov.hmm.emissions.densities import Density
-from exactmarkov.hmm.emissions.gaussian import Gaussian
-from exactmarkov.hmm.learning.steps import PowerLaw, Steps
-from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.verdict import Verdict, all_of, decide, fails, holds, undecided
+from exactmarkov.hmm.emissions.continuous import Density, Gaussian
+from exactmarkov.hmm.emissions.family import Categorical, Emissions
+from exactmarkov.hmm.learning.step_sizes import PowerLaw, Steps
+from exactmarkov.hmm.stored import StoredHMM
 
 
-def assumptions(model: HiddenModel, steps: Steps, truth: HiddenModel | None) -> Verdict:
+def assumptions(model: StoredHMM, steps: Steps, truth: StoredHMM | None) -> Verdict:
     """`truth` is the source of the data, if that is known."""
     checks: dict[str, Callable[[], Verdict]] = {
         "steps": lambda: _steps(steps),
@@ -49,14 +48,14 @@ def _steps(steps: Steps) -> Verdict:
     return holds(f"The exponent a = {steps.a} is above 3/4 and at most 1.")
 
 
-def _ergodicity(truth: HiddenModel | None) -> Verdict:
+def _ergodicity(truth: StoredHMM | None) -> Verdict:
     if truth is None:
         return undecided("it concerns the source of the data; for simulated data, give `truth`")
     flaws = [*structure.uniqueness_flaws(truth.chain), *structure.aperiodicity_flaws(truth.chain)]
     return decide(truth.chain.region, flaws, "The true chain has one recurrent class, of period 1.")
 
 
-def _mixing(chain: Model) -> Verdict:
+def _mixing(chain: StoredChain) -> Verdict:
     """The transitions into a state must be within a constant factor of one another."""
     doubt = None
     for j in range(len(chain)):
@@ -72,7 +71,7 @@ def _mixing(chain: Model) -> Verdict:
     return undecided(doubt) if doubt else holds("Every state that can be entered can be entered from every state.")
 
 
-def _analyticity(model: HiddenModel, truth: HiddenModel | None) -> Verdict:
+def _analyticity(model: StoredHMM, truth: StoredHMM | None) -> Verdict:
     family, region = model.emissions, model.chain.region
     for name, (function, argument, _) in atoms_in([*model.chain.formulas, *family.scalars()]).items():
         if function in ("abs", "sqrt") and region.may_allow(Condition(argument, "=")):
@@ -95,7 +94,7 @@ def _analyticity(model: HiddenModel, truth: HiddenModel | None) -> Verdict:
     return verdict
 
 
-def _finite_alphabet(chain: Model, family: Categorical) -> Verdict:
+def _finite_alphabet(chain: StoredChain, family: Categorical) -> Verdict:
     """By compactness, it is enough that no normaliser vanishes at a real point. It is least at a corner."""
     emitted = family.all_rows
     for y, label in enumerate(family.alphabet):
@@ -109,7 +108,7 @@ def _finite_alphabet(chain: Model, family: Categorical) -> Verdict:
     return holds("The alphabet is finite, the formulas are analytic, and every symbol can follow every state.")
 
 
-def _gaussian(chain: Model, family: Gaussian) -> Verdict:
+def _gaussian(chain: StoredChain, family: Gaussian) -> Verdict:
     """One law must dominate each tail: the widest or, of those with one variance formula, the outermost.
 
     Let two widest laws tie at a point, by a gap that moves with some symbol. The logarithm of their ratio is a
@@ -132,7 +131,7 @@ def _gaussian(chain: Model, family: Gaussian) -> Verdict:
     return undecided(doubt) if doubt else holds("Everywhere in the region, one Gaussian law dominates each tail.")
 
 
-def _free_slopes(chain: Model, value: Scalar) -> list[Scalar]:
+def _free_slopes(chain: StoredChain, value: Scalar) -> list[Scalar]:
     """The derivatives by each symbol; none if an equation ties the symbols together."""
     is_tied = any(condition.relation == "=" for condition in chain.region.conditions)
     return [] if is_tied else [derivative(value, name) for name in sorted(symbols_in([value]))]

@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactmarkov.errors import LimitExceeded
-from exactmarkov.hmm.floats import forward, reals, sensitivities, short
-from exactmarkov.hmm.floats.compiling import Floats, Indices
-from exactmarkov.hmm.floats.model import LOWEST_RESULT, NumericHMM, in_range
-from exactmarkov.hmm.floats.observations import Observations, Refused, Run
-from exactmarkov.hmm.floats.wide import exponentials
-from exactmarkov.hmm.learning.named import Named, named
+from exactmarkov.hmm.float64 import forward, sensitivities
+from exactmarkov.hmm.float64.compiling import Floats, Indices
+from exactmarkov.hmm.float64.conversion import float_parts
+from exactmarkov.hmm.float64.model import LOWEST_RESULT, NumericHMM, in_range
+from exactmarkov.hmm.float64.observations import Observations, Refused, Run, read
+from exactmarkov.hmm.float64.wide import exponentials
 from exactmarkov.hmm.learning.scores import Score, score_of
-from exactmarkov.hmm.learning.slopes import Tangent, scaled
-from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.numeric import float_parts
+from exactmarkov.hmm.learning.slopes import Named, Tangent, named, scaled
+from exactmarkov.hmm.stored import StoredHMM
 
 _NO_VALUES = np.empty(0)
 
@@ -33,10 +32,10 @@ class _ChainRule(NamedTuple):
 class DifferentiableHMM(NumericHMM):
     """`fixed` in float64, which is `model` at values of its symbols. Derivatives are prepared on first use."""
 
-    def __init__(self, model: HiddenModel, fixed: HiddenModel) -> None:
+    def __init__(self, model: StoredHMM, fixed: StoredHMM) -> None:
         super().__init__(*float_parts(fixed))
         self._models, self._is_finite = (model, fixed), model.is_finite
-        self._short_length = min(short.LONGEST, self._chunk_length)
+        self._short_length = min(sensitivities.LONGEST, self._chunk_length)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._models  # What was prepared for the gradient holds balls, which do not pickle.
@@ -67,7 +66,7 @@ class DifferentiableHMM(NumericHMM):
             return None
         values = _NO_VALUES if self._is_finite else np.ascontiguousarray(run, float)
         result = np.zeros(len(self.symbols))
-        log = short.gradient(prepared, table, rows, values, result, self._unrolled)
+        log = sensitivities.gradient(prepared, table, rows, values, result, self._unrolled)
         return named(result, self.symbols) if log > LOWEST_RESULT else None
 
     def _totals(self, run: Run) -> Floats:
@@ -85,7 +84,7 @@ class DifferentiableHMM(NumericHMM):
             if in_range(log) == -np.inf:
                 raise self._impossible(run, "gradient")
             chunk = run[offset : offset + self._chunk_length]
-            observed = rows if self._is_finite else reals.read(chunk, self.emissions.shape)
+            observed = rows if self._is_finite else read(chunk, self.emissions.shape)
             score.add(observed, shares, totals[size * (size + 1) :])
         return totals
 
@@ -106,7 +105,7 @@ class DifferentiableHMM(NumericHMM):
         if score.table is None:
             return None
         states = np.array([self._forwards[1], self._backwards[1]])
-        memory = np.empty(short.memory_length(states, len(self.states), length))
+        memory = np.empty(sensitivities.memory_length(states, len(self.states), length))
         return *self._passes, scales, states, score.table, places, slopes, memory, length
 
     @cached_property

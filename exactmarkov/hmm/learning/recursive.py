@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import fmpq
 
-from exactmarkov.domains.functions import ZERO, Scalar, substitute
-from exactmarkov.domains.transcendental import sign_of
+from exactmarkov.algebra.numbers.formulas import ZERO, Scalar, substitute
+from exactmarkov.algebra.numbers.rationals import to_fraction
+from exactmarkov.algebra.regions.transcendental import sign_of
 from exactmarkov.errors import Error, InvalidInput, LimitExceeded, Undefined, listed
-from exactmarkov.hmm.doubles import double, doubles
-from exactmarkov.hmm.emissions.densities import Poisson
-from exactmarkov.hmm.floats import online, reals
-from exactmarkov.hmm.floats.compiling import Floats, Indices, unrolled_for
-from exactmarkov.hmm.floats.observations import Refused, Run, as_run
-from exactmarkov.hmm.learning.planning import plan_of
+from exactmarkov.hmm.emissions.continuous import Poisson
+from exactmarkov.hmm.float64 import online
+from exactmarkov.hmm.float64.compiling import Floats, Indices, unrolled_for
+from exactmarkov.hmm.float64.conversion import float_family
+from exactmarkov.hmm.float64.doubles import double, doubles
+from exactmarkov.hmm.float64.observations import Refused, Run, as_run, read
+from exactmarkov.hmm.learning.programs import plan_of
 from exactmarkov.hmm.learning.slopes import Tangent
-from exactmarkov.hmm.learning.steps import PowerLaw, Steps
-from exactmarkov.hmm.numeric import float_family
+from exactmarkov.hmm.learning.step_sizes import PowerLaw, Steps
 
 _CHUNK_WORK = 1 << 24  # Instructions, roughly. Between chunks Python can show progress and notice Ctrl-C.
 _STOPS: dict[int, tuple[type[Error], str]] = {
@@ -108,7 +111,7 @@ class Recursion:
                 return self._family.log_table(chunk)[1], np.empty((len(chunk), 0))
             if any(isinstance(leaf, Poisson) for leaf in self.model.emissions.leaves()):
                 self._family.log_table(chunk)  # It refuses what is not a count.
-            return np.zeros(len(chunk), np.uint64), reals.read(chunk, self._family.shape).reshape(len(chunk), -1)
+            return np.zeros(len(chunk), np.uint64), read(chunk, self._family.shape).reshape(len(chunk), -1)
         except Refused as refusal:
             raise refusal.placed(run, offset) from None
 
@@ -150,3 +153,60 @@ def _bounds(tangent: Tangent) -> list[Scalar]:
             raise InvalidInput(f"start: it is on the edge of {condition}; start inside the region")
         bounds.append(side * condition.value)
     return list(dict.fromkeys(bounds))
+
+
+# Rates of convergence, as powers of the clock γ: those that the theorem allows, and those that a run shows.
+
+_POINTS = 40
+_FEWEST_POINTS = 5
+_STRETCH = 100  # The last step that is measured is this many times the first.
+
+
+class Rate(NamedTuple):
+    """A quantity falls like γ^−rate. A measured rate is evidence from one run, and may exceed the allowed one."""
+
+    allowed: Any  # A Fraction or inf. Every smaller rate is guaranteed if the assumptions hold and the run is bounded.
+    measured: float | None
+
+
+class Rates(NamedTuple):
+    distance: Rate  # From the estimate to its limit.
+    likelihood_gap: Rate  # Between the mean log-likelihoods there.
+    squared_gradient: Rate
+
+
+def allowed_rates(steps: Steps, exponent: fmpq) -> tuple[Any, Any, Any]:
+    """For α = c/(n + n0)^a, Σ α² γ^(2r) is finite just when r < (a − 1/2)/(1 − a)."""
+    if not 1 < exponent <= 2:
+        raise InvalidInput("exponent: a Łojasiewicz exponent is above 1 and at most 2; a regular maximum has 2")
+    if not isinstance(steps, PowerLaw) or not fmpq(3, 4) < steps.a <= 1:
+        raise Undefined("the theorem gives rates here only for the step sizes c / (n + n0)^a with 3/4 < a <= 1")
+    a, mu = to_fraction(steps.a), to_fraction(exponent)
+    rate = min((2 * a - 1) / (2 - 2 * a) if a < 1 else math.inf, 1 / (2 - mu) if mu < 2 else math.inf)
+    return rate - 1, mu * rate, mu * rate
+
+
+def measured_rates(
+    trajectory: Trajectory, limit: Floats, is_own: bool, judge: Callable[[Floats], tuple[float, Floats]] | None
+) -> list[float | None]:
+    """Least-squares slopes of logarithms. `judge` gives the log-likelihood of some data, and its gradient.
+
+    If the limit `is_own`, the run's last estimate, then the last three quarters are too near it to be measured.
+    """
+    last = (len(trajectory.steps) - 1) // (4 if is_own else 1)
+    if last < 2 * _FEWEST_POINTS:
+        raise InvalidInput("the trajectory is too short to measure a rate; feed more observations, or lower `every`")
+    rows = np.unique(np.geomspace(max(last // _STRETCH, 1), last, _POINTS).round().astype(int))
+    clock, estimates = trajectory.clock[rows], trajectory.estimates[rows]
+    distance = _decay(clock, np.linalg.norm(estimates - limit, axis=1))
+    if judge is None:
+        return [distance, None, None]
+    values, gradients = map(np.array, zip(*map(judge, estimates), strict=True))
+    return [distance, _decay(clock, abs(values - judge(limit)[0])), _decay(clock, (gradients**2).sum(axis=1))]
+
+
+def _decay(clock: Floats, sizes: Floats) -> float | None:
+    kept = sizes > 0
+    if len(np.unique(clock[kept])) < _FEWEST_POINTS:
+        return None
+    return -float(np.polyfit(np.log(clock[kept]), np.log(sizes[kept]), 1)[0])

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from exactmarkov.domains.arithmetic import Multiprecision, Numbers
+from exactmarkov.algebra.numbers.arithmetic import Multiprecision, Numbers
+from exactmarkov.asks.verdicts import Verdict, fails, holds
 from exactmarkov.errors import InvalidInput
-from exactmarkov.hmm.emissions.base import Continuous
-from exactmarkov.hmm.floats import online
-from exactmarkov.hmm.floats.observations import Run
+from exactmarkov.hmm.emissions.family import Continuous
+from exactmarkov.hmm.float64 import online
+from exactmarkov.hmm.float64.observations import Run
 from exactmarkov.hmm.learning.recursive import Recursion
-from exactmarkov.verdict import Verdict, fails, holds
 
 TOLERANCE = 1e-9
 _BITS = 300

@@ -12,18 +12,17 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from exactmarkov.domains.arithmetic import Balls, balls
-from exactmarkov.domains.functions import Scalar, substitute
+from exactmarkov.algebra.numbers.arithmetic import Balls, balls
+from exactmarkov.algebra.numbers.formulas import Scalar, substitute
 from exactmarkov.errors import Undefined
-from exactmarkov.hmm.doubles import doubles, with_logs
-from exactmarkov.hmm.emissions.base import OBSERVATION, Categorical, Emissions
-from exactmarkov.hmm.emissions.densities import Density, Exponential, Mixture, Poisson
-from exactmarkov.hmm.emissions.gaussian import Gaussian
-from exactmarkov.hmm.floats import sensitivities
-from exactmarkov.hmm.floats.compiling import Floats
-from exactmarkov.hmm.floats.wide import exponentials
+from exactmarkov.hmm.emissions.continuous import Density, Exponential, Gaussian, Mixture, Poisson
+from exactmarkov.hmm.emissions.family import OBSERVATION, Categorical, Emissions
+from exactmarkov.hmm.float64 import sensitivities
+from exactmarkov.hmm.float64.compiling import Floats
+from exactmarkov.hmm.float64.conversion import float_family
+from exactmarkov.hmm.float64.doubles import doubles, with_logs
+from exactmarkov.hmm.float64.wide import exponentials
 from exactmarkov.hmm.learning.slopes import Slope, Tangent, accurate, lifted, scaled
-from exactmarkov.hmm.numeric import float_family
 
 
 class Score(ABC):

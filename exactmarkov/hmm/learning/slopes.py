@@ -3,20 +3,20 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from flint import arb, arb_mat
 
-from exactmarkov.domains.arithmetic import Balls, balls
-from exactmarkov.domains.elementary import derivative
-from exactmarkov.domains.functions import Scalar, substitute, symbols_in
-from exactmarkov.domains.scalars import brief
-from exactmarkov.errors import LimitExceeded, Undefined
-from exactmarkov.hmm.floats.compiling import Floats
-from exactmarkov.hmm.floats.sensitivities import LARGEST_SCALE
-from exactmarkov.hmm.model import HiddenModel
-from exactmarkov.hmm.points import values_of
+from exactmarkov.algebra.numbers.arithmetic import Balls, balls
+from exactmarkov.algebra.numbers.elementary import derivative
+from exactmarkov.algebra.numbers.entries import brief
+from exactmarkov.algebra.numbers.formulas import Scalar, substitute, symbols_in
+from exactmarkov.errors import LimitExceeded, Undefined, unknown
+from exactmarkov.hmm.exact.evaluation import values_of
+from exactmarkov.hmm.float64.compiling import Floats
+from exactmarkov.hmm.float64.sensitivities import LARGEST_SCALE
+from exactmarkov.hmm.stored import StoredHMM
 
 Slope: TypeAlias = dict[int, arb]  # A quantity's derivatives by the position of the symbol. Zeros may be left out.
 
@@ -27,7 +27,7 @@ _GOOD_BITS = 60
 class Tangent:
     """A model with symbols, and `fixed`, the same model at values of them all."""
 
-    def __init__(self, model: HiddenModel, fixed: HiddenModel) -> None:
+    def __init__(self, model: StoredHMM, fixed: StoredHMM) -> None:
         self.model, self.fixed, self.point = model, fixed, values_of(model, fixed)
         self.names = tuple(self.point)
         self._positions = {name: k for k, name in enumerate(self.names)}
@@ -104,3 +104,37 @@ def scaled(slopes: Sequence[Slope]) -> tuple[Floats, list[Slope]]:
             raise LimitExceeded(f"a probability's derivative is above {LARGEST_SCALE:g}, the limit in float64")
         pairs = zip(slopes, logs, strict=True)
         return np.array(logs), [{k: ball * arb(-log).exp() for k, ball in slope.items()} for slope, log in pairs]
+
+
+# An array with an entry for each symbol.
+
+
+class Named(np.ndarray[Any, np.dtype[np.float64]]):
+    """Doubles in the order of `names`, indexed by position or by name. Arrays computed from it have no names."""
+
+    names: tuple[str, ...] = ()
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            if key not in self.names:
+                raise unknown("symbol", key, self.names)
+            key = self.names.index(key)
+        return self.view(np.ndarray)[key]
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array.view(np.ndarray)[()]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return named, (np.array(self), self.names)
+
+    def __repr__(self) -> str:
+        return repr(self.to_dict() if self.names else self.view(np.ndarray))
+
+    def to_dict(self) -> dict[str, float]:
+        return dict(zip(self.names, self.tolist(), strict=True))
+
+
+def named(values: np.ndarray[Any, Any], names: tuple[str, ...]) -> Named:
+    result = values.view(Named)
+    result.names = names
+    return result

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from exactmarkov import limits
-from exactmarkov.oracles.families import chains, edges, hidden, invalid
+from exactmarkov.core import limits
+from exactmarkov.oracles.families import chains, edges, hmms, invalid
 from exactmarkov.oracles.families.draws import Draws
 from exactmarkov.oracles.quantities import CHAIN_QUANTITIES, HMM_QUANTITIES
 from exactmarkov.oracles.truths.base import Inputs
@@ -47,18 +47,18 @@ FAMILIES = {
         Family(chains.unreachable_targets, (4, 5, 6, 8, 12, 20), _HITTING),
         Family(chains.observed_path, (2, 3, 5, 8), ["estimate"]),
         Family(chains.unobserved_states, (3, 4, 5, 8), ["estimate"]),
-        Family(hidden.categorical, (2, 3, 4, 8), _INFERENCE),
-        Family(hidden.gaussian, (2, 3, 5), _INFERENCE),
-        Family(hidden.poisson, (2, 4), _INFERENCE),
-        Family(hidden.rare_events, (2, 3, 5), _INFERENCE),
-        Family(hidden.viterbi_ties, (2, 3, 4, 6), _SCORES),
-        Family(hidden.left_to_right, (2, 3, 5), _INFERENCE),
-        Family(hidden.left_to_right_underflow, (2, 3), _INFERENCE),
-        Family(hidden.impossible_sequences, (2, 3, 5), _INFERENCE),
-        Family(hidden.long_sequences, (2, 3), _INFERENCE, largest=20),
-        Family(hidden.very_long_sequences, (2, 3), _SCORES, largest=10),
-        Family(hidden.gaussian_outliers, (2, 3, 4), _INFERENCE),
-        Family(hidden.gradients, (2, 3, 4, 5, 6, 7), ["log_likelihood", "gradient"], largest=50),
+        Family(hmms.categorical, (2, 3, 4, 8), _INFERENCE),
+        Family(hmms.gaussian, (2, 3, 5), _INFERENCE),
+        Family(hmms.poisson, (2, 4), _INFERENCE),
+        Family(hmms.rare_events, (2, 3, 5), _INFERENCE),
+        Family(hmms.viterbi_ties, (2, 3, 4, 6), _SCORES),
+        Family(hmms.left_to_right, (2, 3, 5), _INFERENCE),
+        Family(hmms.left_to_right_underflow, (2, 3), _INFERENCE),
+        Family(hmms.impossible_sequences, (2, 3, 5), _INFERENCE),
+        Family(hmms.long_sequences, (2, 3), _INFERENCE, largest=20),
+        Family(hmms.very_long_sequences, (2, 3), _SCORES, largest=10),
+        Family(hmms.gaussian_outliers, (2, 3, 4), _INFERENCE),
+        Family(hmms.gradients, (2, 3, 4, 5, 6, 7), ["log_likelihood", "gradient"], largest=50),
         Family(edges.one_state, (1,), [*CHAIN_QUANTITIES, *_INFERENCE], largest=1),
         Family(edges.no_steps, (3,), ["distribution", *_INFERENCE]),
         Family(edges.long_cycles, (3, 6), ["period", "stationary_distribution"]),

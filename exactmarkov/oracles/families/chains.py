@@ -150,6 +150,6 @@ def _relabelled(draws: Draws, rows: list[Law], **sets: list[int]) -> Inputs:
 def _asked(draws: Draws, rows: list[Law], **sets: list[int]) -> Inputs:
     size = len(rows)
     *targets, other = draws.some(range(size), 2 + (size > 5))
-    drawn: dict[str, Any] = {"targets": sorted(targets), "avoid": [other] * (size > 2 and size % 2 == 0)}
+    drawn: dict[str, Any] = {"targets": sorted(targets), "avoid": [other] if size > 2 and size % 2 == 0 else []}
     start = draws.law(size, draws.some(range(size), 2))
     return Inputs(matrix=rows, initial=start, n=draws.one_of([1, 2, 3, 7, 20]), **drawn | sets)

@@ -2,19 +2,19 @@
 
 from fractions import Fraction
 
-from exactmarkov.oracles.families import chains, hidden
+from exactmarkov.oracles.families import chains, hmms
 from exactmarkov.oracles.families.draws import Draws
 from exactmarkov.oracles.truths.base import Inputs
 
 
 def one_state(draws: Draws, size: int) -> Inputs:
     """the matrix [1]"""
-    return hidden.categorical(draws, size).having(targets=[0], avoid=[], n=2)
+    return hmms.categorical(draws, size).having(targets=[0], avoid=[], n=2)
 
 
 def no_steps(draws: Draws, size: int) -> Inputs:
     """n is 0, or there is one observation"""
-    usual = hidden.categorical(draws, size)
+    usual = hmms.categorical(draws, size)
     return usual.having(n=0, observations=usual["observations"][:1])
 
 
@@ -38,7 +38,7 @@ def transient_targets(draws: Draws, size: int) -> Inputs:
 
 def impossible_start(draws: Draws, size: int) -> Inputs:
     """the first symbol comes only from a state that the initial law rules out"""
-    usual = hidden.categorical(draws, size)
+    usual = hmms.categorical(draws, size)
     emitted = [draws.law(3, range(state > 0, 3)) for state in range(size)]
     return usual.having(
         initial=draws.law(size, range(1, size)),
@@ -49,12 +49,12 @@ def impossible_start(draws: Draws, size: int) -> Inputs:
 
 def large_counts(draws: Draws, size: int) -> Inputs:
     """Poisson rates near 1,000, at which powers and factorials overflow"""
-    usual, rates = hidden.poisson(draws, size), [Fraction(1000 + draws.between(-60, 60)) for _ in range(size)]
-    return hidden.sampled(draws, usual["matrix"], usual["initial"], {"family": "poisson", "rates": rates}, 12)
+    usual, rates = hmms.poisson(draws, size), [Fraction(1000 + draws.between(-60, 60)) for _ in range(size)]
+    return hmms.sampled(draws, usual["matrix"], usual["initial"], {"family": "poisson", "rates": rates}, 12)
 
 
 def large_means(draws: Draws, size: int) -> Inputs:
     """normal observations near 10⁷ with a spread near 1, at which an expanded square cancels"""
-    usual = hidden.gaussian(draws, size)
+    usual = hmms.gaussian(draws, size)
     emissions = usual["emissions"] | {"means": [mean + 10**7 for mean in usual["emissions"]["means"]]}
-    return hidden.sampled(draws, usual["matrix"], usual["initial"], emissions, 12)
+    return hmms.sampled(draws, usual["matrix"], usual["initial"], emissions, 12)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
-from exactmarkov.oracles.families import hidden
+from exactmarkov.oracles.families import hmms
 from exactmarkov.oracles.families.draws import Draws, Law
 from exactmarkov.oracles.truths.base import Inputs, Truth, refusal
 
@@ -14,7 +14,7 @@ QUANTITIES = ("stationary_distribution", "hitting_time", "log_likelihood")
 
 def invalid(draws: Draws, size: int) -> Inputs:
     """a negative entry, a wrong sum, a NaN, a wrong shape or an index out of range, which must be refused"""
-    return hidden.categorical(draws, size).having(targets=[0])
+    return hmms.categorical(draws, size).having(targets=[0])
 
 
 def spoiled(sound: Inputs, quantity: str) -> Iterator[tuple[str, Inputs, Truth]]:

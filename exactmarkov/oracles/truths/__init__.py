@@ -1,1 +1,1 @@
-"""The true value of each quantity, and how far from it a float64 result may be. docs/oracles.md derives the bounds."""
+"""The true value of each quantity, and how far from it a float may be. docs/methods/tolerances.md derives that."""

@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from exactmarkov.api.chain import Chain
+from exactmarkov.chains.chain import Chain
 from exactmarkov.oracles.numbers import encoded, is_binary
 
 UNIT_ROUNDOFF = Fraction(1, 2**53)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
-from exactmarkov import limits
-from exactmarkov.api.counts import Counts
+from exactmarkov.chains.counts import Counts
+from exactmarkov.core import limits
 from exactmarkov.errors import LimitExceeded, Undefined
 from exactmarkov.oracles.numbers import leaves
 from exactmarkov.oracles.truths.base import UNIT_ROUNDOFF, Inputs, Truth, componentwise

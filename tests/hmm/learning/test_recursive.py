@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import exactmarkov as em
-from exactmarkov import progress
-from exactmarkov.hmm.floats import online
+from exactmarkov.core import budget
+from exactmarkov.hmm.float64 import online
 from tests.hmm.learning import path_sums
 from tests.hmm.learning.path_sums import FAMILIES, NAMES, ROWS, STARTS
 
@@ -113,7 +113,7 @@ def test_progress_shows_only_on_a_terminal_and_ctrl_c_leaves_a_whole_run(monkeyp
             raise KeyboardInterrupt
         return 1e-3
 
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(budget, "_QUIET_SECONDS", 0)
     data, run = np.tile(DATA, 100), em.RecursiveML(gaussian(), START, steps=sizes, every=1000)
     twin = run.copy()
     with pytest.raises(KeyboardInterrupt):

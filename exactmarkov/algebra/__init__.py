@@ -1,0 +1,1 @@
+"""Exact mathematics that knows no chains: numbers, parameter regions, graphs, and the solver."""

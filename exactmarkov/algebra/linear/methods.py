@@ -1,0 +1,45 @@
+"""The choice of a method for each strongly connected block."""
+
+from collections.abc import Callable
+from itertools import chain
+
+from exactmarkov.algebra.linear.blocks import Block, Cleared, Quotients, Scaled, cleared
+from exactmarkov.algebra.linear.elimination import solve_dense, solve_thin
+from exactmarkov.algebra.numbers.formulas import Ring
+
+_FEW_STATES = 10
+_LONG_PATH = 100
+_LARGE = 120
+_FEW_SIDES = 4
+
+
+def solve_block(block: Block, is_transposed: bool) -> list[Scaled]:
+    """The solution for each side. The rarer methods are imported only when they are chosen."""
+    size, entries, is_wide = block.size, len(block.codes), len(block.sides) > _FEW_SIDES
+    used = () if block.values.is_rational else map(block.values.__getitem__, set(block.codes))
+    ring = Ring(chain(used, *(side.values() for side in block.sides)))
+
+    def without_fractions(method: Callable[[Cleared], list[Quotients]]) -> list[Scaled]:
+        system, restored = cleared(block, ring, by_columns=is_transposed)
+        return restored(method(system))
+
+    if size <= _FEW_STATES and len(ring.symbols) > size + 2 and not is_wide:
+        from exactmarkov.algebra.linear.polynomial import solve_by_minors
+
+        return without_fractions(lambda system: solve_by_minors(system, ring))
+    if ring.symbols:  # A gcd of polynomials costs many products, so none is taken until the end.
+        from exactmarkov.algebra.linear.polynomial import solve_polynomial
+
+        return without_fractions(lambda system: solve_polynomial(system, ring))
+    if size >= _LONG_PATH and entries < 3 * size and not is_wide:
+        from exactmarkov.algebra.linear import paths
+
+        if places := paths.places(block):  # A product of small matrices, in time near that of writing the answer.
+            return without_fractions(lambda system: paths.solve_path(system, places))
+    if entries <= 3 * size and (solved := solve_thin(block)):  # Nothing to set up, but only while numbers stay short.
+        return solved
+    if size < _LARGE or 4 * entries > size * size or (is_wide and size < 40 * len(block.sides)):
+        return without_fractions(solve_dense)
+    from exactmarkov.algebra.linear.lifting import solve_sparse
+
+    return without_fractions(solve_sparse)

@@ -1,0 +1,221 @@
+"""The one solver. Stationary laws, hitting, absorption and passage times are all x = Qx + b.
+
+Q is substochastic and leaks from every part, so I - Q is a non-singular M-matrix: all its principal minors are
+positive, and states can be eliminated in any order without pivoting.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpq
+
+from exactmarkov.algebra.graph.packed import Components, gathered
+from exactmarkov.algebra.linear.blocks import Block, Scaled
+from exactmarkov.algebra.linear.merging import AT_ONE, AT_ZERO, UNKNOWN, Slots, assign
+from exactmarkov.algebra.linear.methods import solve_block
+from exactmarkov.algebra.linear.sparse import Row, SparseRows
+from exactmarkov.algebra.linear.sparse import Rows as Rows
+from exactmarkov.algebra.native.loader import Ints, Kernel, filled
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
+from exactmarkov.core import limits
+from exactmarkov.core.budget import progress
+
+# A system x = Qx + b, solved a block at a time, each after those that it depends on.
+
+Constants: TypeAlias = Callable[[int], Scalar | None]  # By state.
+
+_STRIDE = 512  # Slots between two looks at the time and the memory.
+_DIGITS_KEPT = 20_000_000  # Past these, a value is dropped after its last use.
+
+
+class _Entries(NamedTuple):
+    """Those of slot i are from starts[i] to starts[i + 1]."""
+
+    starts: Ints
+    rows: Ints
+    columns: Ints
+    codes: Ints
+
+
+class _Values(dict[int, Scalar]):
+    """One solution by slot. An entry of a block is worked out when it is first read."""
+
+    def __init__(self) -> None:
+        super().__init__({AT_ZERO: ZERO, AT_ONE: ONE})
+        self.firsts: list[int] = []
+        self.blocks: list[tuple[int, Scaled]] = []  # With their ends.
+
+    def parts(self, slot: int) -> tuple[Scalar, Scalar]:
+        place = bisect_right(self.firsts, slot) - 1
+        if place >= 0 and slot < self.blocks[place][0]:
+            multiple, unit = self.blocks[place][1]
+            return multiple(slot - self.firsts[place]), unit
+        if slot not in self:
+            raise KeyError(slot)
+        return self[slot], ONE
+
+    def __missing__(self, slot: int) -> Scalar:
+        multiple, unit = self.parts(slot)
+        value = self[slot] = multiple if unit is ONE else multiple * unit
+        return value
+
+
+class System:
+    """The solutions for each of several constant vectors. `is_transposed` says that Q is a chain's transpose."""
+
+    def __init__(self, matrix: SparseRows, slots: Slots, sides: Sequence[Constants], *, is_transposed: bool = False):
+        self._slots, self._palette, self._is_transposed = slots, matrix.values, is_transposed
+        self._constants = [list(map(side, slots.members)) for side in sides]
+        starts, members = matrix.graph.starts, slots.members[2:]
+        most = sum(gathered(starts[1:], members)) - sum(gathered(starts, members))
+        # Inner entries stay in their block, and are numbered from its first slot.
+        self._inner, self._outer = (
+            _Entries(filled(len(slots.members) + 1), filled(most), filled(most), filled(most)) for _ in range(2)
+        )
+        _split.for_work(most)(*matrix.graph, matrix.codes, *slots, len(slots.blocks) - 1, *self._inner, *self._outer)
+        self._solve(may_drop=True)
+
+    def value(self, state: int, side: int = 0) -> Scalar:
+        try:
+            return self._solutions[side][self._slots.of[state]]
+        except KeyError:
+            self._solve(may_drop=False)
+            return self._solutions[side][self._slots.of[state]]
+
+    def parts(self, state: int) -> tuple[Scalar, Scalar]:
+        """The first solution's value as a product. The second factor is one object throughout a block."""
+        try:
+            return self._solutions[0].parts(self._slots.of[state])
+        except KeyError:
+            return self.value(state), ONE
+
+    def _solve(self, *, may_drop: bool) -> None:
+        solutions = [_Values() for _ in self._constants]
+        done, digits, total = 2, 0.0, len(self._slots.members)
+        last_uses: dict[int, int] = {}
+        with progress() as show:
+            for first, last in pairwise(self._slots.blocks if solutions else ()):
+                if last - first > 1 or first - done >= _STRIDE:
+                    show(f"solving: {first:,} of {total:,} unknowns")
+                    digits += self._substitute(done, first, solutions)
+                    if may_drop and digits > _DIGITS_KEPT:
+                        last_uses = last_uses or dict(zip(self._outer.columns, self._outer.rows, strict=True))
+                        self._drop(done, first, solutions, last_uses)
+                    else:
+                        limits.TOTAL_DIGITS.check(digits, "the exact answer")
+                    done = first
+                if last - first > 1:
+                    self._solve_block(first, last, solutions)
+                    done = last
+            self._substitute(done, total, solutions)
+        self._solutions = solutions
+
+    def _substitute(self, first: int, last: int, solutions: list[_Values]) -> float:
+        """Solve blocks of one unknown each, and estimate the digits in their values."""
+        values, loops, (starts, _, columns, codes), digits = self._palette, self._inner.starts, self._outer, 0.0
+        for known, constants in zip(solutions, self._constants, strict=True):
+            total = None
+            for i in range(first, last):
+                total = constants[i]
+                for edge in range(starts[i], starts[i + 1]):
+                    term = values[codes[edge]] * known[columns[edge]]
+                    total = total + term if total else term
+                if total and loops[i] < loops[i + 1]:
+                    total /= ONE - sum(map(values.__getitem__, self._inner.codes[loops[i] : loops[i + 1]]), ZERO)
+                known[i] = total or ZERO
+            digits += 0.3 * (last - first) * total.height_bits() if isinstance(total, fmpq) else 0
+        return digits
+
+    def _drop(self, first: int, last: int, solutions: list[_Values], last_uses: dict[int, int]) -> None:
+        """Forget the values that these slots were the last to need."""
+        for slot in self._outer.columns[self._outer.starts[first] : self._outer.starts[last]]:
+            if slot > AT_ONE and last_uses[slot] < last:
+                for known in solutions:
+                    known.pop(slot, None)
+
+    def _solve_block(self, first: int, last: int, solutions: list[_Values]) -> None:
+        values = self._palette
+        inner, outer = (
+            [column[each.starts[first] : each.starts[last]] for column in each[1:]]
+            for each in (self._inner, self._outer)
+        )
+        sides: list[Row] = []
+        for known, constants in zip(solutions, self._constants, strict=True):
+            side = {i: constant for i, constant in enumerate(constants[first:last]) if constant}
+            for slot, column, code in zip(*outer, strict=True):
+                if term := values[code] * known[column]:
+                    side[slot - first] = side[slot - first] + term if slot - first in side else term
+            sides.append(side)
+        block = Block(last - first, inner[0], inner[1], inner[2], values, list(filter(None, sides)))
+        solved = iter(solve_block(block, self._is_transposed) if block.sides else ())
+        for known, side in zip(solutions, sides, strict=True):
+            known.firsts.append(first)
+            known.blocks.append((last, next(solved) if side else Scaled(lambda _: ZERO, ONE)))
+
+
+@Kernel
+def _split(
+    starts: Ints, ends: Ints, codes: Ints, slots: Ints, members: Ints, blocks: Ints, block_count: int,
+    inner_starts: Ints, inner_rows: Ints, inner_columns: Ints, inner_codes: Ints,
+    outer_starts: Ints, outer_rows: Ints, outer_columns: Ints, outer_codes: Ints,
+) -> int:  # fmt: skip
+    inner, outer = 0, 0
+    for block in range(block_count):
+        first = blocks[block]
+        for i in range(first, blocks[block + 1]):
+            for edge in range(starts[members[i]], starts[members[i] + 1]):
+                j = slots[ends[edge]]
+                if j >= first:
+                    inner_rows[inner], inner_columns[inner], inner_codes[inner] = i - first, j - first, codes[edge]
+                    inner += 1
+                elif j > 0:
+                    outer_rows[outer], outer_columns[outer], outer_codes[outer] = i, j, codes[edge]
+                    outer += 1
+            inner_starts[i + 1], outer_starts[i + 1] = inner, outer
+    return 0
+
+
+def solve(matrix: Mapping[int, Row], constants: Mapping[int, Row], *, transpose: bool = False) -> Rows:
+    """X with X = QX + B, or X = QᵀX + B if `transpose`, as a sparse row for each unknown.
+
+    The keys of `matrix` are the unknowns; entries in other columns are ignored, so rows of a chain serve as they are.
+    """
+    sides: Rows = {}
+    for position, unknown in enumerate(matrix):
+        for side, value in constants.get(unknown, {}).items():
+            sides.setdefault(side, {})[position] = value
+    system = _system(matrix, list(sides.values()), transpose)
+    return {
+        unknown: {side: value for k, side in enumerate(sides) if (value := system.value(position, k))}
+        for position, unknown in enumerate(matrix)
+    }
+
+
+def solve_vector(matrix: Mapping[int, Row], constants: Mapping[int, Scalar], *, transpose: bool = False) -> Row:
+    """`solve` for a single right-hand side. Every unknown has an entry."""
+    side = {position: constants[unknown] for position, unknown in enumerate(matrix) if unknown in constants}
+    system = _system(matrix, [side], transpose)
+    return {unknown: system.value(position) for position, unknown in enumerate(matrix)}
+
+
+def _system(matrix: Mapping[int, Row], sides: list[Row], transpose: bool) -> System:
+    place = {unknown: position for position, unknown in enumerate(matrix)}
+    rows = SparseRows.of([{place[j]: x for j, x in row.items() if j in place and x} for row in matrix.values()])
+    rows = rows.transposed() if transpose else rows
+    slots = assign(rows, Components(rows.graph), filled(len(rows), UNKNOWN))
+    return System(rows, slots, [side.get for side in sides], is_transposed=transpose)
+
+
+def transposed(rows: Sequence[Row]) -> list[Row]:
+    columns: list[Row] = [{} for _ in rows]
+    for i, row in enumerate(rows):
+        for j, entry in row.items():
+            columns[j][i] = entry
+    return columns
+
+
+def add_multiple(row: Row, factor: Scalar, other: Row) -> None:
+    for j, entry in other.items():
+        row[j] = row[j] + factor * entry if j in row else factor * entry

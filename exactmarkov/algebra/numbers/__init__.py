@@ -1,0 +1,1 @@
+"""Rationals, formulas, and real numbers that are known by enclosures."""

@@ -1,0 +1,214 @@
+"""Real numbers that have no exact form here, known by enclosures that can be made as tight as needed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+from flint import acb, arb, fmpq
+
+from exactmarkov.algebra.numbers.arithmetic import balls
+from exactmarkov.algebra.numbers.formulas import Scalar
+from exactmarkov.algebra.numbers.rationals import leading_power, to_decimal, to_fraction
+from exactmarkov.core import limits
+from exactmarkov.errors import Undecided
+
+USUAL_DIGITS = 30
+_GUARD_BITS = 40
+
+
+def bits_for(digits: int) -> int:
+    return digits * 10 // 3 + _GUARD_BITS
+
+
+def rising_precisions(digits: int = USUAL_DIGITS) -> Iterator[int]:
+    first = bits_for(digits)
+    extra = 0
+    while extra <= limits.EXTRA_BITS:
+        yield first + extra
+        extra = max(4 * extra, 256)
+
+
+def exact_value(number: arb) -> fmpq:
+    """A ball's midpoint."""
+    mantissa, exponent = number.mid().man_exp()
+    limits.DIGITS.check(abs(int(exponent)) * 3 // 10, "a number this large or small, written out,")
+    return mantissa * fmpq(2) ** int(exponent)
+
+
+@dataclass(frozen=True, eq=False)
+class Real:
+    """`enclose(bits)` is a ball that holds the number. `exact`, if given, is the number as a formula."""
+
+    enclose: Callable[[int], arb]
+    digits: int = USUAL_DIGITS
+    exact: Callable[[], Scalar] | None = None
+    may_vanish: bool = False  # If so, it is shown as 0 once it is known to be below 10^-300 in size.
+
+    @classmethod
+    def of(cls, constant: Scalar, *, may_vanish: bool = True) -> Real:
+        """The digits of a formula without symbols."""
+
+        def enclose(bits: int) -> Any:
+            with balls(bits) as arithmetic:
+                return arithmetic.lift(constant)
+
+        return cls(enclose, may_vanish=may_vanish)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy cannot compute further digits, so it keeps one enclosure."""
+        parts = self.parts() if isinstance(self, Complex) else (self,)
+        ends = [_ends(part.accurate(self.digits)) for part in parts]
+        return type(self), (partial(_fixed_ball, ends), self.digits, None, self.may_vanish)
+
+    def accurate(self, digits: int) -> arb:
+        """An enclosure whose midpoint is right to that many digits, with some to spare."""
+        for bits in rising_precisions(digits):
+            ball = self.enclose(bits)
+            if ball.is_zero() or (ball.is_finite() and ball.rel_accuracy_bits() >= bits_for(digits) - _GUARD_BITS + 8):
+                return ball
+            if self.may_vanish and ball.contains(0) and ball.rad() < arb(2) ** -1000:
+                return arb(0)
+        raise Undecided(f"even {limits.EXTRA_BITS:,} extra bits guarantee no digit, so the value may not exist here")
+
+    def to_text(self, digits: int | None = None) -> str:
+        """The value correctly rounded. One that seems to be exactly halfway may be rounded either way."""
+        digits = digits or self.digits
+        for spare in (0, 20, 200):
+            texts = _ends_as_decimals(self.accurate(digits + spare), digits, bits_for(digits + spare))
+            if texts[0] == texts[1]:
+                break
+        return texts[0]
+
+    def to_mpmath(self) -> Any:
+        """An `mpmath.mpf` that keeps, and prints, the guaranteed digits whatever mpmath's own precision is."""
+        from exactmarkov.algebra.numbers.guaranteed import mpf
+
+        (mantissa, exponent), _ = _ends(self.accurate(self.digits))
+        return mpf.of(mantissa, exponent, self.digits)
+
+
+@dataclass(frozen=True, eq=False)
+class Complex(Real):
+    """The same for a complex number, with the digits of both parts guaranteed."""
+
+    enclose: Callable[[int], Any]
+
+    def parts(self) -> tuple[Real, Real]:
+        return (
+            Real(lambda bits: self.enclose(bits).real, self.digits, may_vanish=True),
+            Real(lambda bits: self.enclose(bits).imag, self.digits, may_vanish=True),
+        )
+
+    def to_text(self, digits: int | None = None) -> str:
+        real, imaginary = (part.to_text(digits) for part in self.parts())
+        return real if imaginary == "0" else f"{real} + {imaginary}*i".replace("+ -", "- ")
+
+    def to_mpmath(self) -> Any:
+        """An `mpmath.mpc` that keeps the guaranteed digits whatever mpmath's own precision is."""
+        from exactmarkov.algebra.numbers.guaranteed import mpc
+
+        return mpc.of(*(part.to_mpmath() for part in self.parts()))
+
+
+def _ends(ball: arb) -> tuple[Any, Any]:
+    """The midpoint and the radius, each as a mantissa and an exponent."""
+    return tuple(map(int, ball.mid().man_exp())), tuple(map(int, ball.rad().man_exp()))
+
+
+def _fixed_ball(parts: Sequence[tuple[Any, Any]], bits: int) -> Any:
+    with balls(max(bits, *(middle[0].bit_length() for middle, _ in parts))):
+        real, *imaginary = (arb(middle, radius) for middle, radius in parts)
+        return acb(real, *imaginary) if imaginary else real
+
+
+def one_by_one(enclose: Callable[[int], Sequence[Any]], digits: int) -> list[Callable[[int], Any]]:
+    """An enclosure for each of some numbers that are computed together. `enclose` should be cached."""
+
+    def one(index: int, bits: int) -> Any:
+        return enclose(bits)[index]
+
+    return [partial(one, index) for index in range(len(enclose(bits_for(digits))))]
+
+
+def log_of(positive: fmpq, bits: int) -> arb:
+    """The logarithm to full relative precision, even near 1."""
+    with balls(bits):
+        return arb(positive - 1).log1p() if fmpq(1, 2) < positive < 2 else arb(positive).log()
+
+
+def _ends_as_decimals(ball: arb, digits: int, bits: int) -> list[str]:
+    if ball.is_zero():
+        return ["0", "0"]
+    with balls(bits + 64):
+        # The power of ten is taken out first, so that 1e-100000000 is never written out.
+        power = int(exact_value(abs(ball).log() / arb(10).log()).floor())
+        scaled = ball / arb(10) ** power
+        return [to_decimal(exact_value(end), digits, power) for end in (scaled.lower(), scaled.upper())]
+
+
+# An interval that is proved to hold a number which cannot be had to any precision that one likes.
+
+_MOST_DIGITS = 40
+
+
+@dataclass(frozen=True, repr=False)
+class Enclosure:
+    """`lower <= the number <= upper`. An end is a `Fraction`, or infinite."""
+
+    lower: Fraction | float
+    upper: Fraction | float
+
+    @classmethod
+    def between(cls, low: arb, high: arb) -> Enclosure:
+        """From the bottom of one ball to the top of another."""
+        lower = to_fraction(exact_value(low) - exact_value(low.rad())) if low.is_finite() else -math.inf
+        upper = to_fraction(exact_value(high) + exact_value(high.rad())) if high.is_finite() else math.inf
+        return cls(lower, upper)
+
+    @property
+    def width(self) -> Fraction | float:
+        return self.upper - self.lower if self.lower != self.upper else 0
+
+    def __contains__(self, number: Any) -> bool:
+        if hasattr(number, "_mpf_"):
+            number = to_fraction(exact_value(ball)) if (ball := arb(number)).is_finite() else float(number)
+        return bool(self.lower <= number <= self.upper)
+
+    def as_real(self) -> Real:
+        """For checking a claim, which is undecided if the interval is too wide to tell."""
+
+        def enclose(bits: int) -> arb:
+            with balls(bits):
+                low, high = (arb(end if isinstance(end, float) else _exact(end)) for end in (self.lower, self.upper))
+                return low.union(high)
+
+        return Real(enclose)
+
+    def ends_as_text(self) -> list[str]:
+        """Rounded outwards, to a few digits more than they share."""
+        if isinstance(self.lower, float) or isinstance(self.upper, float) or not self.width:
+            digits = _MOST_DIGITS
+        else:
+            size = max(abs(self.lower), abs(self.upper)) / (self.upper - self.lower)
+            digits = min(_MOST_DIGITS, 3 + (size.numerator.bit_length() - size.denominator.bit_length() + 2) * 3 // 10)
+        return [_outwards(self.lower, -1, digits), _outwards(self.upper, 1, digits)]
+
+    def __repr__(self) -> str:
+        return "[{}, {}]".format(*self.ends_as_text())
+
+
+def _exact(end: Fraction) -> fmpq:
+    return fmpq(*end.as_integer_ratio())
+
+
+def _outwards(end: Fraction | float, direction: int, digits: int) -> str:
+    if isinstance(end, float) or not end:
+        return str(end)
+    value = _exact(end)
+    unit = fmpq(10) ** (leading_power(value) - digits + 1)
+    return to_decimal(direction * (direction * value / unit).ceil() * unit, digits)

@@ -1,0 +1,1 @@
+"""The allowed values of symbols, and deciding whether some of them meet a condition."""

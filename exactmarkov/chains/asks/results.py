@@ -1,0 +1,185 @@
+"""Labelling results on the way out, in the model's convention."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from exactmarkov.algebra.linear.sparse import Row
+from exactmarkov.algebra.numbers.entries import Entry, Special, brief
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.asks.values import Array, Definition, Matrix, Quantity, Vector
+from exactmarkov.chains.maths.steps import mass_in
+from exactmarkov.chains.maths.stored import StoredChain
+from exactmarkov.core import limits
+from exactmarkov.core.states import Label, States
+from exactmarkov.errors import InvalidInput, listed
+from exactmarkov.io.grammar.reader import symbol_name
+from exactmarkov.io.spelling.signs import plain_names
+
+if TYPE_CHECKING:
+    from exactmarkov.chains.maths.closed_forms import Evolution
+
+_MOST_WRITTEN = 1000  # Entries in an answer that someone writes out.
+
+
+def vector(
+    model: StoredChain,
+    values: Mapping[int, Entry],
+    region: Region,
+    definition: Definition | None = None,
+    over: Sequence[int] | None = None,
+) -> Vector:
+    over = range(len(model)) if over is None else over
+    return Vector((model.states.at(over),), tuple(values.get(i, ZERO) for i in over), region, definition)
+
+
+def one_or_all(
+    model: StoredChain, state: int | None, values: Mapping[int, Entry], region: Region, definition: Definition
+) -> Array:
+    if state is None:
+        return vector(model, values, region, definition)
+    return Quantity((), (values.get(state, ZERO),), region, definition, (model.states[state],))
+
+
+def by_start(
+    model: StoredChain,
+    start: int | Sequence[int],
+    values: Mapping[int, Entry],
+    region: Region,
+    definition: Definition,
+    stops: Sequence[int],
+) -> Array:
+    """The value from one start, or a vector over several. Those at the `stops` are known beforehand."""
+    if isinstance(start, int):
+        return one_or_all(model, start, values, region, definition)
+    found = vector(model, values, region, definition, start)
+    if len(found) > _MOST_WRITTEN:
+        return found
+    absorbing = [state for state in start if (model.rows[state] or {}).keys() <= {state}]
+    evident = (frozenset(model.states.labels_at(each)) for each in (stops, [*stops, *absorbing]))
+    return replace(found, evident=tuple(evident))
+
+
+def matrix(
+    model: StoredChain,
+    rows: Sequence[Mapping[int, Entry] | None],
+    region: Region,
+    definition: Definition | None = None,
+    over: tuple[Sequence[int], Sequence[int]] | None = None,
+) -> Matrix:
+    """A matrix from a row for each source. `over` gives the sources and destinations, if they are not all states."""
+    sources, destinations = over or (range(len(model)),) * 2
+    check_size(len(sources), len(destinations))
+    entries = tuple(Special.UNDETERMINED if row is None else row.get(j, ZERO) for row in rows for j in destinations)
+    result = Matrix((model.states.at(sources), model.states.at(destinations)), entries, region, definition)
+    return result if model.convention == "rows" else result.transpose()
+
+
+def check_size(height: int, width: int) -> None:
+    limits.MATRIX_ENTRIES.check(height * width, f"a {height:,} × {width:,} matrix")
+
+
+# Results with several named parts.
+
+
+class Record:
+    """Its parts are attributes. One that could not be had is None, and is left out of reports."""
+
+    def __init__(self, parts: Mapping[str, Any]) -> None:
+        self._parts = parts
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("_parts", ()):
+            raise AttributeError(f"{type(self).__name__} has no part {name!r}")
+        part = self._parts[name]
+        return part.to_list() if isinstance(part, Quantity) else part
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self._parts]
+
+    def _asdict(self) -> dict[str, Any]:
+        return {name: part for name, part in self._parts.items() if part is not None}
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            f"{name}: {brief(part.entries[0]) if isinstance(part, Quantity) else part}"
+            for name, part in self._asdict().items()
+        )
+
+
+class Trajectory(Sequence[Label]):
+    """The labels along a path. `positions` is a read-only NumPy array of their places in the order of the states."""
+
+    def __init__(self, states: States, positions: Any) -> None:
+        self._states, self.positions = states, positions
+        positions.flags.writeable = False
+
+    def to_list(self) -> list[Label]:
+        return list(self)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, time: Any) -> Any:
+        found = self.positions[time]
+        return Trajectory(self._states, found) if isinstance(time, slice) else self._states[found]
+
+    def __iter__(self) -> Iterator[Label]:
+        return map(self._states.labels.__getitem__, self.positions.tolist())
+
+    def __eq__(self, other: object) -> bool:
+        return list(self) == list(other) if isinstance(other, Trajectory | list | tuple) else NotImplemented
+
+    def _asdict(self) -> dict[str, Any]:
+        return {"path": list(self)}
+
+    def __repr__(self) -> str:
+        return f"Trajectory({listed(self[:20], 20)}{f', … ({len(self)} in all)' if len(self) > 20 else ''})"
+
+
+# Asks that take either a number of steps or a letter, which asks for the closed form in that letter.
+#
+# The machinery for closed forms loads only when one is asked for.
+
+Result = TypeVar("Result", bound=Array)
+
+UNNAMED = Definition("x", lambda *_: ())
+
+
+def evolution(
+    model: StoredChain, starts: Sequence[Row], given: Any, region: Region, *, is_continuous: bool = False
+) -> Evolution | None:
+    """The closed forms from those starts, if what was given is a letter or a SymPy symbol."""
+    is_symbol = getattr(given, "is_Symbol", False)
+    if not is_symbol and not (isinstance(given, str) and re.fullmatch(r"[A-Za-z]|tau", plain_names(given).strip())):
+        return None
+    from exactmarkov.algebra.closed_forms import Clock
+    from exactmarkov.chains.maths.closed_forms import Evolution
+
+    name = symbol_name(given)
+    if name in region.symbols:
+        raise InvalidInput(f"{name} is a symbol of the model; choose another letter for the closed form")
+    region = replace(region, sympy_symbols={**region.sympy_symbols, name: given}) if is_symbol else region
+    return Evolution(model, starts, Clock(name, is_continuous), region)
+
+
+def named(result: Result, symbol: str) -> Result:
+    """Closed forms, with a name for their entries and the parameter values at which they break down."""
+    from exactmarkov.algebra.closed_forms import ClosedForm, where_valid
+
+    region = where_valid((entry for entry in result.entries if isinstance(entry, ClosedForm)), result.region)
+    return replace(result, region=region, definition=UNNAMED._replace(symbol=symbol))
+
+
+def series(model: StoredChain, start: int, ends: Collection[int], letter: Any) -> Quantity:
+    """The generating function of the mass in `ends`."""
+    if (forms := evolution(model, [{start: ONE}], letter, model.region)) is None:
+        raise InvalidInput("z: give one letter, for the variable")
+    return Quantity(
+        (), (forms.observed(partial(mass_in, ends)).generating_function(symbol_name(letter)),), forms.region
+    )

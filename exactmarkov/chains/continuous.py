@@ -1,0 +1,506 @@
+"""`ContinuousChain`: a finite chain in continuous time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, Self, overload
+
+from exactmarkov.algebra import graph
+from exactmarkov.algebra.closed_forms import Clock, where_valid
+from exactmarkov.algebra.linear.sparse import Row
+from exactmarkov.algebra.numbers.entries import Entry, Special, brief
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar, symbols_in
+from exactmarkov.algebra.numbers.polynomials import free_name
+from exactmarkov.algebra.numbers.reals import Real
+from exactmarkov.algebra.radicals import largest
+from exactmarkov.algebra.regions.conditions import Condition, describe
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.asks.model import Kind
+from exactmarkov.asks.table import Trait, ask, asks_of, number_ask
+from exactmarkov.asks.types import (
+    Assignments,
+    Conditions,
+    Convention,
+    LawLike,
+    MatrixLike,
+    NumberLike,
+    Repair,
+    StateLike,
+    StatesLike,
+    Transitions,
+    Value,
+    VectorLike,
+)
+from exactmarkov.asks.values import Array, Matrix, Quantity, Vector
+from exactmarkov.asks.verdicts import Verdict, best_of, decide
+from exactmarkov.chains.asks import arguments, results
+from exactmarkov.chains.building.rates import from_matrix, from_transitions, readings, require_valid
+from exactmarkov.chains.chain import Chain
+from exactmarkov.chains.finite import FiniteChain
+from exactmarkov.chains.maths import checks, equations, generators, hitting, stationary
+from exactmarkov.chains.maths.closed_forms import Evolution
+from exactmarkov.chains.maths.stored import StoredChain
+from exactmarkov.chains.maths.structure import decide_by_cases
+from exactmarkov.errors import InvalidInput, Undecided, Undefined, located
+from exactmarkov.io.files.saved import read_saved_matrix
+from exactmarkov.io.grammar.reader import Reader
+
+
+class _Laws(NamedTuple):
+    rows: list[dict[int, Entry]]
+    region: Region
+
+
+class ContinuousChain(FiniteChain):
+    """A finite Markov chain in continuous time, held exactly. The arguments are as for `Chain`.
+
+    >>> queue = ContinuousChain("[-2 2 0; 1 -3 2; 0 1 -1]")
+    >>> queue.stationary_distribution()
+    Vector(0: 1/7, 1: 2/7, 2: 4/7)
+    >>> ContinuousChain("[-2 2; 1 -1]").distribution("t", initial=0)
+    Vector(0: 1/3 + 2/3*exp(-3*t), 1: 2/3 - 2/3*exp(-3*t))
+    """
+
+    overview = ("generator", "jump_chain", "holding_time")
+    _leading, _by_modulus = ZERO, False
+
+    repairs: tuple[str, ...] = ()  # What `rounded` changed.
+
+    def __init__(
+        self,
+        generator: MatrixLike,
+        states: StatesLike | None = None,
+        convention: Convention | None = None,
+        parameters: Conditions | None = None,
+        initial: LawLike | None = None,
+        rounded: Repair | None = None,
+    ) -> None:
+        if isinstance(generator, Matrix):
+            states, convention = generator.row_states if states is None else states, convention or generator.convention
+            parameters = generator.region.descriptions if parameters is None else parameters
+        self.stored, self.repairs, _ = from_matrix(generator, states, convention, parameters, rounded)
+        self._inferred = convention is None
+        self._start_from(initial)
+
+    @classmethod
+    def from_transitions(
+        cls,
+        transitions: Transitions,
+        states: StatesLike | None = None,
+        parameters: Conditions | None = None,
+        initial: LawLike | None = None,
+    ) -> Self:
+        """A chain from (source, destination, rate) triples between different states."""
+        chain = cls.__new__(cls)
+        chain.stored = from_transitions(transitions, states, parameters)
+        chain._start_from(initial)
+        return chain
+
+    @classmethod
+    def from_file(
+        cls, path: str | PathLike[str], states: Any = None, *, encoding: str | None = None, **options: Any
+    ) -> Self:
+        """A chain from a saved generator, with or without labels. `options` are those of the constructor."""
+        with located(str(path)):
+            table = read_saved_matrix(Path(path), encoding)
+            return cls(table.rows, table.labelled(states), **options)
+
+    @property
+    def matrix(self) -> Matrix:
+        return self.generator()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        inferred = [f"The convention was inferred: {self.convention} sum to 0."] if self._inferred else []
+        return (*inferred, *(f"Repaired: {repair}." for repair in self.repairs))
+
+    @ask("numbers")
+    def generator(self) -> Matrix:
+        """Q, in the chain's convention.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").generator()
+        Matrix([-2, 2; 1, -1])
+        """
+        return results.matrix(self.stored, self.square.rows, self.stored.region)
+
+    @ask("numbers", Trait.LAW, derivation="building.jumps")
+    def jump_chain(self) -> Chain:
+        """The chain of the states visited. An absorbing state keeps a 1 on the diagonal.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").jump_chain().matrix
+        Matrix([0, 1; 1, 0])
+        """
+        return self._jumps
+
+    @ask("numbers")
+    def uniformization(self, rate: NumberLike | None = None) -> Chain:
+        """The chain I + Q/rate, whose steps come at that rate: by default the largest at which a state is left,
+        or the sum of those rates if which is the largest depends on the parameters.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").uniformization().matrix
+        Matrix([0, 1; 1/2, 1/2])
+        """
+        region, exits = self.stored.region, generators.exit_rates(self.stored)
+        with located("rate"):
+            reader = Reader(region, region.symbols)
+            speed = _fast_enough(region, exits) if rate is None else reader.scalar(rate)
+            region = region.excluding_zeros([speed], "the rate is 0")
+            for flaw in (Condition(speed, "<="), *(Condition(speed - each, "<") for each in exits if rate is not None)):
+                if (point := region.find(flaw)) is not None:
+                    place = f" at {describe(point)}" if point else ""
+                    raise InvalidInput(f"{brief(speed)} is too small{place}; give at least every exit rate")
+        return Chain.from_stored(generators.uniformized(replace(self.stored, region=region), speed))
+
+    @ask("yes/no")
+    def is_generator(self) -> Verdict:
+        """Whether no rate is negative and the entries from each state sum to 0.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").is_generator()
+        holds: No rate is negative, and every row sums to 0.
+        """
+        return generators.is_generator(self.stored, [-rate for rate in generators.exit_rates(self.stored)])
+
+    @ask("yes/no", derivation="balance.stationarity")
+    def is_stationary(self, distribution: VectorLike) -> Verdict:
+        """Whether this is a distribution with πQ = 0.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").is_stationary(["1/3", "2/3"])
+        holds: πQ = 0 at every state.
+        """
+        law, region = arguments.vector(self.stored, distribution, "distribution", self.stored.region)
+        return decide(region, generators.stationarity_flaws(self.stored, law), "πQ = 0 at every state.")
+
+    @ask("yes/no", derivation="balance.detailed_balance")
+    def has_detailed_balance(self, distribution: VectorLike) -> Verdict:
+        """Whether this is a distribution with π(i)·Q(i → j) = π(j)·Q(j → i) for every pair.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").has_detailed_balance(["1/3", "2/3"])
+        holds: Every pair of states exchanges equal flows.
+        """
+        law, region = arguments.vector(self.stored, distribution, "distribution", self.stored.region)
+        flaws = checks.detailed_balance_flaws(self.stored, law, letter="Q")
+        return decide(region, flaws, "Every pair of states exchanges equal flows.")
+
+    @ask("yes/no", derivation="balance.reversibility")
+    def is_reversible(self) -> Verdict:
+        """Whether every recurrent class is in detailed balance with its stationary law.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").is_reversible().status
+        'holds'
+        """
+        return decide_by_cases(
+            self.stored,
+            lambda model: checks.reversibility_flaws(model, weight="the rate product"),
+            "Every cycle in a recurrent class has the same product of rates one way round as the other.",
+        )
+
+    @property
+    def square(self) -> StoredChain:
+        return generators.generator(self.stored)
+
+    def _require_valid(self, model: StoredChain) -> None:
+        require_valid(model)
+
+    # A given time. A letter for it asks for the closed form.
+
+    @ask("numbers", Trait.POWER | Trait.LAW, derivation="spectral.closed_form")
+    def transition_matrix(self, t: NumberLike) -> Matrix:
+        """exp(tQ): in closed form for a letter, and otherwise with every digit guaranteed.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").transition_matrix("t")[0, 0]
+        1/3 + 2*exp(-3*t)/3
+        """
+        model, everyone = self.stored, range(len(self.stored))
+        results.check_size(len(model), len(model))
+        rows, region = self._laws_at(t, [{state: ONE} for state in everyone], everyone, model.region)
+        return results.named(results.matrix(model, rows, region), "P")
+
+    @number_ask(Trait.POWER | Trait.PROBABILITY, derivation="spectral.closed_form")
+    def transition_probability(self, t: NumberLike, start: StateLike, end: StateLike) -> Quantity:
+        """The probability of being in `end`, a time t after `start`.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").transition_probability("t", start=0, end=1)
+        2/3 - 2*exp(-3*t)/3
+        """
+        model = self.stored
+        i, j = arguments.state(model, start, "start"), arguments.state(model, end, "end")
+        (row,), region = self._laws_at(t, [{i: ONE}], [j], model.region)
+        return results.named(Quantity((), (row[j],), region, labels=model.states.at([i, j]).labels), "P")
+
+    @overload
+    def distribution(self, t: NumberLike, initial: LawLike | None = ..., state: None = None) -> Vector: ...
+    @overload
+    def distribution(self, t: NumberLike, initial: LawLike | None = ..., *, state: StateLike) -> Value: ...
+    @number_ask(Trait.POWER | Trait.LAW, derivation="spectral.closed_form")
+    def distribution(self, t: NumberLike, initial: LawLike | None = None, state: StateLike | None = None) -> Array:
+        """The law at time t, or the expected counts if `initial` holds counts. `initial` may be one state.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").distribution("t", initial=0)
+        Vector(0: 1/3 + 2/3*exp(-3*t), 1: 2/3 - 2/3*exp(-3*t))
+        """
+        model, given = self.stored, self.default_initial if initial is None else initial
+        if given is None:
+            raise InvalidInput("distribution needs `initial`: a starting law, counts, or one state")
+        position = arguments.optional_state(model, state, "state")
+        start, region = arguments.weights(model, given, "initial", counts=True)
+        (row,), region = self._laws_at(t, [start], range(len(model)) if position is None else [position], region)
+        return results.named(results.one_or_all(model, position, row, region, results.UNNAMED), "x")
+
+    def _laws_at(self, t: Any, starts: Sequence[Row], ends: Sequence[int], region: Region) -> _Laws:
+        rates, generator = self.stored, generators.generator(self.stored)
+
+        def table(entry: Callable[[int, int], Entry]) -> list[dict[int, Entry]]:
+            return [{j: entry(i, j) for j in ends} for i in range(len(starts))]
+
+        if str(t) not in region.symbols and (
+            found := results.evolution(generator, starts, t, region, is_continuous=True)
+        ):
+            return _Laws(table(found.entry), found.region)
+        evolution = cache(partial(Evolution, generator, starts, Clock(free_name(region.symbols, "t"), True), region))
+        with located("t"):
+            time = Reader(region, region.symbols).scalar(t)
+            if region.find(Condition(time, "<")) is not None:
+                raise InvalidInput("a time is at least 0")
+        if not time:
+            return _Laws(table(lambda i, j: starts[i].get(j, ZERO)), region)
+
+        def exact(i: int, j: int) -> Scalar:
+            if (formula := evolution().entry(i, j).at_time(time)) is None:
+                raise Undecided("at a given time this has no formula in real functions; ask with t = 't', or use `at`")
+            return formula
+
+        if symbols_in([time, *rates.formulas, *(weight for start in starts for weight in start.values())]):
+            forms = (evolution().entry(i, j) for i in range(len(starts)) for j in ends)
+            return _Laws(table(exact), where_valid(forms, region))
+        flow, reachable = generators.Flow(rates, starts, time), [graph.search(start, rates.row) for start in starts]
+
+        def enclosed(i: int, j: int) -> Entry:
+            if j not in reachable[i] or len(reachable[i]) == 1:
+                return starts[i].get(j, ZERO)
+            return Real(partial(flow.entry, i, j), exact=partial(exact, i, j))
+
+        return _Laws(table(enclosed), region)
+
+    # What the jump chain answers, once each visit is weighted by how long it lasts.
+
+    @overload
+    def holding_time(self, state: None = None) -> Vector: ...
+    @overload
+    def holding_time(self, state: StateLike) -> Value: ...
+    @number_ask(derivation="building.jumps")
+    def holding_time(self, state: StateLike | None = None) -> Array:
+        """The mean length of a stay in a state, or in each; infinite for an absorbing one.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").holding_time()
+        Vector(0: 1/2, 1: 1)
+        """
+        model, position = self.stored, arguments.optional_state(self.stored, state, "state")
+        values = {i: 1 / rate if rate else Special.INFINITE for i, rate in enumerate(generators.exit_rates(model))}
+        return results.one_or_all(model, position, values, model.generic_region, results.UNNAMED)
+
+    @overload
+    def stationary_distribution(self, state: None = None) -> Vector: ...
+    @overload
+    def stationary_distribution(self, state: StateLike) -> Value: ...
+    @number_ask(Trait.STATIONARY | Trait.ONE_SYSTEM | Trait.STEPS_SHOW_ABSENCE, derivation="balance.stationary")
+    def stationary_distribution(self, state: StateLike | None = None) -> Array:
+        """The unique π with πQ = 0, or its value at one state. Raises `Undefined` if there are several.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").stationary_distribution()
+        Vector(0: 1/3, 1: 2/3)
+        """
+        model, position = self.stored, arguments.optional_state(self.stored, state, "state")
+        law = generators.in_time(model, stationary.unique_law(self._jumps.stored))
+        return results.one_or_all(model, position, law, model.generic_region, generators.balance_equations(model, law))
+
+    @ask("vectors", derivation="balance.stationary")
+    def stationary_distributions(self) -> tuple[Vector, ...]:
+        """One stationary distribution for each recurrent class. All others are mixtures of these.
+
+        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").stationary_distributions()
+        (Vector(0: 0, 1: 1, 2: 0), Vector(0: 0, 1: 0, 2: 1))
+        """
+        model, jumps = self.stored, self._jumps.stored
+        results.check_size(len(model.recurrent_classes), len(model))
+        laws = (generators.in_time(model, stationary.law_on(jumps, members)) for members in model.recurrent_classes)
+        return tuple(results.vector(model, law, jumps.region, generators.balance_equations(model, law)) for law in laws)
+
+    @ask(
+        "numbers",
+        Trait.STATIONARY | Trait.STEPS_SHOW_ABSENCE,
+        derivation="long_run.limit",
+        mistaken_for={"long_run_average": "stationary_for_limiting"},
+    )
+    def limiting_distribution(self, start: StateLike | None = None, initial: LawLike | None = None) -> Vector:
+        """The limit of the law from a start or an initial law. In continuous time there always is one.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").limiting_distribution()
+        Vector(0: 1/3, 1: 2/3)
+        """
+        found, region = self._jumps._destinations(start, initial, by_phase=False)
+        laws = ((each.masses[0], generators.in_time(self.stored, each.law)) for each in found)
+        law = {state: mass * weight for mass, part in laws for state, weight in part.items()}
+        return results.vector(self.stored, law, region, generators.balance_equations(self.stored, law))
+
+    @ask("numbers", Trait.STATIONARY, derivation="long_run.limit")
+    def long_run_average(self, start: StateLike | None = None, initial: LawLike | None = None) -> Vector:
+        """The mean share of time in each state, which is the limiting distribution.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").long_run_average()
+        Vector(0: 1/3, 1: 2/3)
+        """
+        law: Vector = asks_of(type(self))["limiting_distribution"].function(self, start, initial)
+        return law
+
+    @overload
+    def hitting_probability(
+        self, targets: StatesLike, start: list[StateLike] | None = None, avoid: StatesLike | None = ...
+    ) -> Vector: ...
+    @overload
+    def hitting_probability(self, targets: StatesLike, start: StateLike, avoid: StatesLike | None = ...) -> Value: ...
+    @number_ask(Trait.PROBABILITY | Trait.ONE_SYSTEM | Trait.RECURSION, derivation="first_step.hitting_probability")
+    def hitting_probability(
+        self, targets: StatesLike, start: StatesLike | None = None, avoid: StatesLike | None = ()
+    ) -> Array:
+        """The probability of reaching a target before any state in `avoid`, from one start or each. Time 0 counts.
+
+        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").hitting_probability([2], start=0)
+        Fraction(2, 3)
+        """
+        result: Array = asks_of(Chain)["hitting_probability"].function(self._jumps, targets, start, avoid)
+        return result
+
+    @overload
+    def hitting_time(self, targets: StatesLike, start: list[StateLike] | None = None) -> Vector: ...
+    @overload
+    def hitting_time(self, targets: StatesLike, start: StateLike) -> Value: ...
+    @number_ask(Trait.MEAN_TIME | Trait.ONE_SYSTEM | Trait.RECURSION, derivation="first_step.hitting_time")
+    def hitting_time(self, targets: StatesLike, start: StatesLike | None = None) -> Array:
+        """The mean time to reach a target, from one start or each; infinite if that may never happen.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").hitting_time([1], start=0)
+        Fraction(1, 2)
+        """
+        jumps, stays = self._jumps, generators.holding_times(self.stored)
+        goal, position, starts = jumps._approach(targets, start)
+        values = hitting.rewards(jumps.stored, starts, goal, stays, jumps.stored.region)
+        definition = equations.first_step(
+            "k", jumps.stored, values, stays.__getitem__, equations.at_targets(goal, ZERO)
+        )
+        return results.by_start(self.stored, position, values, jumps.stored.region, definition, goal)
+
+    @overload
+    def return_time(self, state: None = None) -> Vector: ...
+    @overload
+    def return_time(self, state: StateLike) -> Value: ...
+    @number_ask(Trait.MEAN_TIME | Trait.ONE_SYSTEM, derivation="balance.return_time")
+    def return_time(self, state: StateLike | None = None) -> Array:
+        """The mean time to leave a state and come back, or for each; infinite for a transient one.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").return_time()
+        Vector(0: 3/2, 1: 3/2)
+        """
+        model, position, jumps = self.stored, arguments.optional_state(self.stored, state, "state"), self._jumps.stored
+        if position in model.absorbing_states:
+            raise Undefined(f"state {model.states[position]} is never left, so it is never returned to")
+        values: dict[int, Entry] = dict.fromkeys(model.transient_states, Special.INFINITE)
+        stays = generators.holding_times(model)
+        for members in model.recurrent_classes:
+            law = generators.in_time(model, stationary.law_on(jumps, members))
+            values |= {i: stays[i] / law[i] if model.row(i) else Special.NONEXISTENT for i in members}
+        return results.one_or_all(model, position, values, jumps.region, results.UNNAMED)
+
+    @ask("numbers", Trait.MEAN_TIME, derivation="first_step.passage_times")
+    def mean_first_passage_time(self) -> Matrix:
+        """The mean time from each state to each, which is 0 on the diagonal.
+
+        >>> ContinuousChain("[-2 2; 1 -1]").mean_first_passage_time()
+        Matrix([0, 1/2; 1, 0])
+        """
+        results.check_size(len(self.stored), len(self.stored))
+        jumps, stays, everyone = self._jumps.stored, generators.holding_times(self.stored), range(len(self.stored))
+        to = [hitting.rewards(jumps, everyone, [j], stays, jumps.region) for j in everyone]
+        return results.matrix(
+            self.stored, [{j: to[j][i] for j in everyone} for i in everyone], self.stored.generic_region
+        )
+
+    @ask("numbers", Trait.ONE_SYSTEM, derivation="long_run.absorption")
+    def fundamental_matrix(self) -> Matrix:
+        """The mean time spent in each transient state from each: minus the inverse of that part of Q.
+
+        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").fundamental_matrix()
+        Matrix([1/3])
+        """
+        model, stays = self.stored, generators.holding_times(self.stored)
+        visits = hitting.visits(hitting.transient_rows(self._jumps.stored))
+        rows = [{j: count * stays[j] for j, count in row.items()} for row in visits.values()]
+        return results.matrix(model, rows, model.generic_region, over=(model.transient_states,) * 2)
+
+    @ask("numbers", Trait.MEAN_TIME | Trait.ONE_SYSTEM, derivation="long_run.absorption")
+    def absorption_time(self) -> Vector:
+        """The mean time from each transient state until the chain enters a recurrent class.
+
+        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").absorption_time()
+        Vector(0: 1/3)
+        """
+        model, transient = self.stored, list(hitting.transient_rows(self.stored))
+        jumps, recurrent = self._jumps.stored, [state for members in model.recurrent_classes for state in members]
+        values = hitting.rewards(jumps, transient, recurrent, generators.holding_times(model), jumps.region)
+        return results.vector(model, values, model.generic_region, over=transient)
+
+    @ask("numbers", Trait.LAW | Trait.ONE_SYSTEM, derivation="long_run.absorption")
+    def absorption_probability(self) -> Matrix:
+        """The probability of ending in each absorbing state, from each transient state.
+
+        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").absorption_probability()
+        Matrix([1/3, 2/3])
+        """
+        ends: Matrix = asks_of(Chain)["absorption_probability"].function(self._jumps)
+        return ends
+
+    @property
+    def _jumps(self) -> Chain:
+        chain = Chain.from_stored(generators.jump_chain(self.stored))
+        chain.default_initial = self.default_initial
+        return chain
+
+
+def _fast_enough(region: Region, exits: list[Scalar]) -> Scalar:
+    top = largest(region, exits)
+    return (top or ONE) if top in exits else sum(dict.fromkeys(exits), ZERO)
+
+
+def is_generator(
+    matrix: MatrixLike,
+    convention: Convention | None = None,
+    states: StatesLike | None = None,
+    parameters: Conditions | None = None,
+    at: Assignments | None = None,
+) -> Verdict:
+    """Whether any square matrix is a generator: in the given convention or, without one, in either.
+
+    >>> is_generator("[-1 1; 2 -1]", convention="rows")
+    fails: Row 2 (state 1) sums to 1, not 0.
+    """
+    return best_of(each.verdict for each in readings(matrix, states, convention, parameters, at))
+
+
+def _from_table(**keys: Any) -> ContinuousChain:
+    if "matrix" in keys:
+        return ContinuousChain(keys.pop("matrix"), **keys)
+    if keys.pop("convention", "rows") != "rows":
+        raise InvalidInput("a list of transitions goes by rows; leave `convention` out")
+    if "rounded" in keys:
+        raise InvalidInput("a list of transitions has no diagonal to repair; leave `rounded` out")
+    return ContinuousChain.from_transitions(**keys)
+
+
+KIND = Kind(
+    ContinuousChain,
+    _from_table,
+    sources=("matrix", "transitions"),
+    options=("states", "convention", "parameters", "rounded", "initial"),
+    unchecked={"is_generator": is_generator},
+)

@@ -1,0 +1,127 @@
+"""The equations that define each result. They are built only when a figure is wrong, to show what it breaks."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache, partial
+
+from exactmarkov.algebra.linear.sparse import Row
+from exactmarkov.algebra.numbers.entries import Entry, Special
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
+from exactmarkov.asks.values import Definition, Equation, Term, entry_name
+from exactmarkov.chains.maths.hitting import Values
+from exactmarkov.chains.maths.stationary import weights
+from exactmarkov.chains.maths.steps import step
+from exactmarkov.chains.maths.stored import StoredChain
+from exactmarkov.core.states import Label
+
+
+def stationary(model: StoredChain, law: Mapping[int, Scalar]) -> Definition:
+    name = partial(entry_name, "π")
+
+    def equations(label: Label) -> Iterator[Equation]:
+        j = model.states.position(label)
+        terms = [Term(ONE, name(model.states[i]), law.get(i, ZERO)) for i in range(len(model))]
+        inflow = [
+            term._replace(coefficient=row[j]) for term, row in zip(terms, model.all_rows, strict=True) if j in row
+        ]
+        yield Equation(f"the balance equation at state {label}", name(label), inflow)
+        yield Equation("the normalisation", sum(law.values(), ZERO), terms)
+
+    return Definition("π", equations)
+
+
+def first_step(
+    symbol: str,
+    model: StoredChain,
+    values: Values,
+    gain: Callable[[int], Scalar],
+    boundary: Mapping[int, tuple[str, Entry]],
+    reason_for_zero: str | None = None,
+) -> Definition:
+    """x(i) = gain(i) + Σ P(i → j) x(j), except at `boundary` states, which have a value for a reason."""
+    name = partial(entry_name, symbol)
+
+    def equations(label: Label) -> Iterator[Equation]:
+        i = model.states.position(label)
+        if i in boundary:
+            yield Equation(boundary[i][0].format(label), name(label), constant=boundary[i][1])
+        elif reason_for_zero and not values[i]:
+            yield Equation(reason_for_zero.format(label), name(label))
+        elif values[i] is Special.INFINITE:
+            yield Equation(f"the fact that from {label} the chain may never arrive", name(label), (), Special.INFINITE)
+        else:
+            terms = [Term(entry, name(model.states[j]), values.get(j, ZERO)) for j, entry in model.row(i).items()]
+            yield Equation(f"the first-step equation at state {label}", name(label), terms, gain(i))
+
+    return Definition(symbol, equations)
+
+
+def at_targets(targets: Collection[int], value: Entry) -> dict[int, tuple[str, Entry]]:
+    return dict.fromkeys(targets, ("the condition at the target {}", value))
+
+
+def first_step_by_pairs(
+    symbol: str, model: StoredChain, parts: Callable[[int, int], tuple[Entry, Values]]
+) -> Definition:
+    """x(i → j) = constant + Σ P(i → k) x(k → j), where `parts` gives the constant and the x(k → j) that count."""
+    name = partial(entry_name, symbol)
+
+    def equations(source: Label, destination: Label) -> Iterator[Equation]:
+        i = model.states.position(source)
+        constant, onward = parts(i, model.states.position(destination))
+        row = model.row(i)
+        terms = [Term(row[k], name(model.states[k], destination), onward[k]) for k in row if k in onward]
+        yield Equation("the first-step equation", name(source, destination), terms, constant)
+
+    return Definition(symbol, equations)
+
+
+def power(model: StoredChain, steps: int) -> Definition:
+    @cache
+    def from_state(source: Label) -> Callable[[Label], Iterator[Equation]]:
+        start: Row = {model.states.position(source): ONE}
+        return _after_steps(model, start, steps, lambda n, label: entry_name(f"P^{n}", source, label))
+
+    return Definition(f"P^{steps}", lambda source, destination: from_state(source)(destination))
+
+
+def distribution(model: StoredChain, start: Row, steps: int) -> Definition:
+    return Definition(f"x{steps}", _after_steps(model, start, steps, lambda n, label: entry_name(f"x{n}", label)))
+
+
+def _after_steps(
+    model: StoredChain, start: Row, steps: int, name: Callable[[int, Label], str]
+) -> Callable[[Label], Iterator[Equation]]:
+    law_at = cache(lambda time: step(model, start, time))
+
+    def equations(label: Label) -> Iterator[Equation]:
+        j = model.states.position(label)
+        if steps == 0:
+            yield Equation("the starting value", name(0, label), constant=start.get(j, ZERO))
+            return
+        before = [(i, weight) for i, weight in sorted(law_at(steps - 1).items()) if j in model.row(i)]
+        inflow = [Term(model.row(i)[j], name(steps - 1, model.states[i]), weight) for i, weight in before]
+        yield Equation("the one-step equation", name(steps, label), inflow)
+        everything = [Term(ONE, name(steps, each), law_at(steps).get(i, ZERO)) for i, each in enumerate(model.states)]
+        yield Equation("the conservation of the total", sum(start.values(), ZERO), everything)
+
+    return equations
+
+
+def reversal(model: StoredChain) -> Definition:
+    law = cache(partial(weights, model))
+
+    def returning(source: Label, destination: Label) -> Term:
+        i, j = model.states.position(source), model.states.position(destination)
+        return Term(law()[j] / law()[i], entry_name("P", destination, source), model.row(j).get(i, ZERO))
+
+    return direct("P*", "the reversal P*(i → j) = π(j)·P(j → i)/π(i)", returning)
+
+
+def direct(symbol: str, title: str, term: Callable[..., Term | None]) -> Definition:
+    """Entries that are each one known multiple of one other quantity."""
+
+    def equations(*labels: Label) -> Iterator[Equation]:
+        if (found := term(*labels)) is not None:
+            yield Equation(title, entry_name(symbol, *labels), [found])
+
+    return Definition(symbol, equations)

@@ -1,0 +1,182 @@
+"""Hitting a set of targets: the probability, and the time and reward until then. Time 0 counts.
+
+The graph settles first which probabilities are 0 or 1 and which times are infinite. What is left is a system with
+one solution. Each function answers for every state that can be reached from `starts` before it stops.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import TypeAlias
+
+from exactmarkov.algebra.graph.kernels import CLOSED
+from exactmarkov.algebra.graph.packed import gathered
+from exactmarkov.algebra.linear.merging import AT_ONE, AT_ZERO, UNKNOWN, assign
+from exactmarkov.algebra.linear.solver import Constants, Rows, System, solve, solve_vector
+from exactmarkov.algebra.linear.sparse import Row
+from exactmarkov.algebra.native.loader import Ints, filled, ints
+from exactmarkov.algebra.numbers.entries import Entry, Special
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar, key_of
+from exactmarkov.algebra.regions.conditions import Condition
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.chains.maths import stationary
+from exactmarkov.chains.maths.stored import StoredChain
+from exactmarkov.core import limits
+from exactmarkov.errors import Undecided, Undefined
+
+Values: TypeAlias = Mapping[int, Entry]
+
+# What a state can reach: a target, a closed class without one, and such a class that earns rewards.
+_TARGET, _TRAP, _ENDLESS = 2, 4, 8
+
+
+class _Approach:
+    """The part of a chain that is seen from some starts, until it enters a target or a state to be avoided."""
+
+    def __init__(
+        self, model: StoredChain, starts: Iterable[int], targets: Collection[int], avoid: Collection[int] = ()
+    ):
+        self.model = model
+        roots = None if isinstance(starts, range) and starts == range(len(model)) else [*starts, *targets]
+        self.components = model.explored(roots, [*targets, *avoid])
+        self.marks = filled(len(model))
+        for target in targets:
+            self.marks[target] = _TARGET
+        self.components.spread(self.marks, _TRAP)
+
+    def solved(self, known: Callable[[int], int], gains: Ints, constants: Constants) -> System:
+        """`known` says what a state's marks settle about its value."""
+        settled = gathered(ints(map(known, range(2 * _ENDLESS))), self.marks)
+        return System(self.model.packed, assign(self.model.packed, self.components, settled, gains), [constants])
+
+    def totals(self, rewards: Mapping[int, Scalar] | None, infinite: int) -> Values:
+        """The expected sums of the rewards, by default all 1, given the mark of the states where that is infinite."""
+        gains = filled(len(self.model), rewards is None)
+        numbers: dict[object, int] = {}
+        for state, reward in (rewards or {}).items():
+            gains[state] = numbers.setdefault(key_of(reward), len(numbers) + 1)
+
+        def known(mark: int) -> int:
+            return AT_ZERO if mark & (CLOSED | infinite) else UNKNOWN
+
+        system = self.solved(known, gains, (lambda _: ONE) if rewards is None else rewards.get)
+        return _Solved(self.marks, system, infinite)
+
+
+class _Solved(Values):
+    """A value for each state seen, which is reduced to lowest terms only when it is read."""
+
+    def __init__(self, marks: Ints, system: System, infinite: int = 0) -> None:
+        self._marks, self._system, self._infinite = marks, system, infinite
+
+    def __getitem__(self, state: int) -> Entry:
+        if not 0 <= state < len(self._marks) or not self._marks[state]:
+            raise KeyError(state)
+        return Special.INFINITE if self._marks[state] & self._infinite else self._system.value(state)
+
+    def __iter__(self) -> Iterator[int]:
+        return (state for state, mark in enumerate(self._marks) if mark)
+
+    def __len__(self) -> int:
+        return len(self._marks) - self._marks.count(0)
+
+
+def probabilities(
+    model: StoredChain, starts: Iterable[int], targets: Collection[int], avoid: Collection[int]
+) -> Values:
+    def known(mark: int) -> int:
+        return AT_ZERO if not mark & _TARGET else UNKNOWN if mark & _TRAP else AT_ONE
+
+    approach = _Approach(model, starts, targets, avoid)
+    return _Solved(approach.marks, approach.solved(known, filled(len(model)), lambda _: None))
+
+
+def times(model: StoredChain, starts: Iterable[int], targets: Collection[int]) -> Values:
+    return _Approach(model, starts, targets).totals(None, _TRAP)
+
+
+def variances(model: StoredChain, starts: Iterable[int], targets: Collection[int]) -> Values:
+    """The second moment is the total of the reward 2k - 1, where k is the mean."""
+    approach = _Approach(model, starts, targets)
+    means = finite(approach.totals(None, _TRAP))
+    squares = approach.totals({i: 2 * mean - 1 for i, mean in means.items()}, _TRAP)
+    return {**squares, **{i: square - means[i] ** 2 for i, square in finite(squares).items()}}
+
+
+def rewards(
+    model: StoredChain, starts: Iterable[int], targets: Collection[int], reward: Mapping[int, Scalar], region: Region
+) -> Values:
+    """A path that misses the targets earns for ever: without bound, unless it ends among states of reward 0."""
+    approach = _Approach(model, starts, targets)
+    earning = [state for state in reward if approach.marks[state] == _TRAP | CLOSED]
+    for state in earning:
+        if region.may_allow(Condition(reward[state], "<=")):
+            raise Undecided(
+                f"the chain may miss the targets and visit state {model.states[state]} for ever, and that total is "
+                "decided only if the reward there is zero or positive; add that state to the targets"
+            )
+        approach.marks[state] |= _ENDLESS
+    if earning:
+        approach.components.spread(approach.marks)
+    return approach.totals(reward, _ENDLESS)
+
+
+def finite(values: Values) -> dict[int, Scalar]:
+    return {state: value for state, value in values.items() if isinstance(value, Scalar)}
+
+
+# Tables over pairs of states: visits before absorption, where absorption happens, and mean passage times.
+
+
+def transient_rows(model: StoredChain) -> Rows:
+    if not model.transient_states:
+        raise Undefined("the chain has no transient state; ask hitting_time or hitting_probability, with targets")
+    return {state: model.row(state) for state in model.transient_states}
+
+
+def visits(rows: Rows) -> Rows:
+    """(I - Q)⁻¹, for the part Q of the rows that stays among their own states."""
+    limits.MATRIX_ENTRIES.check(len(rows) ** 2, f"a matrix on {len(rows):,} states")
+    return solve(rows, {state: {state: ONE} for state in rows})
+
+
+def absorption_times(model: StoredChain) -> Row:
+    rows = transient_rows(model)
+    return solve_vector(rows, dict.fromkeys(rows, ONE))
+
+
+def absorption_probabilities(model: StoredChain) -> Rows:
+    if not model.absorbing_states:
+        raise Undefined("the chain has no absorbing state; ask hitting_probability, with a recurrent class as targets")
+    rows, absorbing = transient_rows(model), set(model.absorbing_states)
+    limits.MATRIX_ENTRIES.check(len(rows) * len(absorbing), "the table of absorption probabilities")
+    return solve(rows, {i: {j: row[j] for j in row.keys() & absorbing} for i, row in rows.items()})
+
+
+def return_time(model: StoredChain, state: int) -> Entry:
+    row = model.row(state)
+    onward = finite(times(model, row, [state]))
+    return (
+        sum((entry * onward[j] for j, entry in row.items()), ONE) if row.keys() <= onward.keys() else Special.INFINITE
+    )
+
+
+def return_times(model: StoredChain) -> Values:
+    law = stationary.weights(model)
+    return {state: 1 / law[state] if state in law else Special.INFINITE for state in range(len(model))}
+
+
+def passage_times(model: StoredChain) -> list[Values]:
+    """For each destination, the mean time to reach it from each state."""
+    everyone = range(len(model))
+    limits.MATRIX_ENTRIES.check(len(model) ** 2, f"a matrix on {len(model):,} states")
+    if len(model.classes) > 1:
+        return [times(model, everyone, [j]) for j in everyone]
+    # One inverse serves all destinations. With G the visits before reaching state 0, and k = G·1,
+    # m(i → j) = k(i) - k(j) + (G(j → j) - G(i → j)) / π(j).
+    before = visits({state: model.row(state) for state in everyone[1:]})
+    before[0] = {}
+    to_first = [sum(before[state].values(), ZERO) for state in everyone]
+    law = stationary.unique_law(model)
+    return [
+        {i: to_first[i] - to_first[j] + (before[j].get(j, ZERO) - before[i].get(j, ZERO)) / law[j] for i in everyone}
+        for j in everyone
+    ]

@@ -1,0 +1,194 @@
+"""The characteristic polynomial, the eigenvalues, and the gap between the leading one and the rest."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
+from typing import Any, NamedTuple
+
+from flint import acb, arb, fmpq, fmpq_mat
+
+from exactmarkov.algebra import algebraic, graph
+from exactmarkov.algebra.algebraic import Root
+from exactmarkov.algebra.linear.sparse import Row
+from exactmarkov.algebra.numbers.arithmetic import balls
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Element, Ring, Scalar
+from exactmarkov.algebra.numbers.polynomials import Factors, Polynomial, factorised, value_at
+from exactmarkov.algebra.numbers.reals import Real
+from exactmarkov.algebra.radicals import largest, magnitude, sign_on, square_root
+from exactmarkov.algebra.regions.conditions import Condition
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.core import limits
+from exactmarkov.errors import Undecided
+
+_BITS = 64
+_MOST_WORK_FOR_AN_EXACT_SIZE = 40_000  # Degree squared times bits, of the polynomial of a complex eigenvalue.
+
+
+def characteristic_factors(matrix: Mapping[int, Row], *, least: bool = False) -> Factors:
+    """Of det(xI - M), block by block; with `least`, of a divisor that M still satisfies."""
+    states = list(matrix)
+    place = {state: position for position, state in enumerate(states)}
+    blocks = graph.components([[place[j] for j in row] for row in matrix.values()])
+    limits.SPECTRUM.check(max(map(len, blocks)), f"a class of {max(map(len, blocks)):,} states")
+    found: Factors = {}
+    for block in blocks:
+        members = [states[position] for position in block]
+        table = [[matrix[i].get(j, ZERO) for j in members] for i in members]
+        for factor, multiplicity in factorised(_characteristic(table, least)).items():
+            found[factor] = found.get(factor, 0) + multiplicity
+    return dict(sorted(found.items(), key=lambda pair: _rank(pair[0])))
+
+
+def _rank(factor: Polynomial) -> tuple[int, bool, fmpq]:
+    return len(factor), not isinstance(factor[0], fmpq), factor[0] if isinstance(factor[0], fmpq) else ZERO
+
+
+def _characteristic(table: list[list[Any]], least: bool) -> Polynomial:
+    if len(table) == 1:
+        return -table[0][0], ONE
+    ring = Ring(entry for row in table for entry in row)
+    if not ring.symbols:
+        polynomial = fmpq_mat(table).charpoly()
+        may_be_less = least and polynomial.gcd(polynomial.derivative()).degree() > 0
+        return tuple((fmpq_mat(table).minpoly() if may_be_less else polynomial).coeffs())
+    size = len(table)
+    tops, scale = ring.clear([entry for row in table for entry in row])
+    rows = [{j: top for j in range(size) if (top := tops[i * size + j])} for i in range(size)]
+    return tuple(ring.fraction(top, scale**k) for k, top in enumerate(_berkowitz(rows, ring)))[::-1]
+
+
+def _berkowitz(rows: list[dict[int, Element]], ring: Ring) -> list[Element]:
+    """The characteristic polynomial from its top down, with no division: each leading block's from the last."""
+
+    def dot(row: dict[int, Element], vector: list[Element]) -> Element:
+        return sum((ring.multiply(entry, vector[j]) for j, entry in row.items() if j < len(vector)), ring.zero)
+
+    polynomial = [ring.one]
+    for k, row in enumerate(rows):
+        walks, vector = [ring.one, -row[k] if k in row else ring.zero], [above.get(k, ring.zero) for above in rows[:k]]
+        for _ in range(k):
+            walks.append(-dot(row, vector))
+            vector = [dot(above, vector) for above in rows[:k]]
+        polynomial = [dot(dict(enumerate(walks[i::-1])), polynomial) for i in range(k + 2)]
+    return polynomial
+
+
+def eigenvalues(factors: Factors, region: Region, *, by_modulus: bool) -> list[Scalar | Root]:
+    """With multiplicity. Numbers come from the largest by modulus or real part, and formulas after them."""
+    measure = MODULUS if by_modulus else REAL_PART
+
+    def rank(value: Scalar | Root) -> tuple[float, ...]:
+        if not isinstance(value, fmpq | Root):
+            return (float("inf"),)
+        ball = algebraic.enclosure(value, _BITS)
+        return tuple(-float(f"{float(part.mid()):.12e}") for part in (measure.of_ball(ball), ball.real, ball.imag))
+
+    return sorted((root for factor, k in factors.items() for root in _roots(factor, region) * k), key=rank)
+
+
+def _roots(factor: Polynomial, region: Region) -> list[Scalar | Root]:
+    if _is_rational(factor):
+        return [*algebraic.roots(factor)]
+    if len(factor) == 2:
+        return [-factor[0]]
+    if len(factor) > 3:
+        raise Undecided(
+            f"some eigenvalues are roots of a polynomial of degree {len(factor) - 1} that does not factor; "
+            "ask characteristic_polynomial, or give values with `at`"
+        )
+    gap = square_root(region, factor[1] ** 2 - 4 * factor[0], either=True)
+    return [(gap - factor[1]) / 2, (-gap - factor[1]) / 2]
+
+
+class Measure(NamedTuple):
+    """How far out an eigenvalue is."""
+
+    of_ball: Callable[[acb], arb]
+    of_real: Callable[[Region, Scalar], Scalar]
+    of_pair: Callable[[Region, Polynomial], Scalar]  # Of complex roots, from their quadratic.
+    conjugate: Callable[[Any, Any], tuple[Any, Any]]  # As a quotient, from the root and its measure.
+
+
+MODULUS = Measure(abs, magnitude, lambda region, f: square_root(region, f[0]), lambda x, y: (y * y, x))
+REAL_PART = Measure(lambda z: z.real, lambda _, x: x, lambda _, f: -f[1] / 2, lambda x, y: (2 * y - x, x**0))
+
+
+def gap(factors: Factors, region: Region, leading: fmpq, *, by_modulus: bool) -> Scalar | Root | Real | None:
+    """From the leading eigenvalue to the farthest out of the others; None if there are no others."""
+    measure = MODULUS if by_modulus else REAL_PART
+    rest = [factor for factor, multiplicity in factors.items() if factor != (-leading, ONE) or multiplicity > 1]
+    if not rest:
+        return None
+    if not all(map(_is_rational, rest)):
+        return leading - largest(region, (size for factor in rest for size in _formulas(factor, region, measure)))
+    roots = [root for factor in rest for root in algebraic.roots(factor)]
+
+    def enclose(bits: int, some: list[fmpq | Root] = roots) -> arb:
+        with balls(bits):
+            return reduce(arb.max, (measure.of_ball(algebraic.enclosure(root, bits)) for root in some))
+
+    top = enclose(_BITS)
+    leaders = [x for x in roots if not enclose(_BITS, [x]) < top and not algebraic.enclosure(x, _BITS).imag < 0]
+    if any(isinstance(root, Root) and not root.is_real and _is_long(root) for root in leaders):
+
+        def enclose_gap(bits: int) -> arb:
+            with balls(bits):
+                return leading - enclose(bits, leaders)
+
+        return Real(enclose_gap)
+    size = algebraic.greatest(_measured(root, measure) for root in leaders)
+    if isinstance(size, fmpq):
+        return leading - size
+    return _simplest(algebraic.image(size, lambda x, y: x + y - int(leading), lambda z: leading - z))
+
+
+def reciprocal(value: Scalar | Root | Real) -> Scalar | Root | Real:
+    if isinstance(value, Root):
+        return algebraic.image(value, lambda x, y: x * y - 1, lambda z: 1 / z)
+    if not isinstance(value, Real):
+        return 1 / value
+
+    def enclose(bits: int) -> arb:
+        with balls(bits):
+            return 1 / value.enclose(bits)
+
+    return Real(enclose)
+
+
+def _formulas(factor: Polynomial, region: Region, measure: Measure) -> Iterator[Scalar]:
+    side = sign_on(region, factor[1] ** 2 - 4 * factor[0]) if len(factor) == 3 else 1
+    if side is None:
+        region.meets(Condition(factor[1] ** 2 - 4 * factor[0], "<"), "some eigenvalues are complex")
+    if side == -1:
+        yield measure.of_pair(region, factor)
+        return
+    for root in map(_simplest, _roots(factor, region)):
+        if side is None or isinstance(root, Root):
+            raise Undecided("the eigenvalues have no one real formula on the whole region; give values with `at`")
+        yield measure.of_real(region, root)
+
+
+def _measured(root: fmpq | Root, measure: Measure) -> fmpq | Root:
+    if isinstance(root, fmpq):
+        return abs(root) if measure is MODULUS else root
+    if root.is_real:
+        is_kept = measure is REAL_PART or root.enclose(_BITS).real > 0
+        return root if is_kept else algebraic.image(root, lambda x, y: x + y, lambda z: -z)
+
+    def conjugate_is_a_root(x: Any, y: Any) -> Any:
+        top, bottom = measure.conjugate(x, y)
+        return value_at([c * bottom ** (root.degree - k) for k, c in enumerate(root.coefficients)], top)
+
+    return algebraic.image(root, conjugate_is_a_root, measure.of_ball)
+
+
+def _is_long(root: Root) -> bool:
+    return root.degree**2 * max(64, *(each.bit_length() for each in root.coefficients)) > _MOST_WORK_FOR_AN_EXACT_SIZE
+
+
+def _simplest(number: Scalar | Root) -> Scalar | Root:
+    formula = number.in_radicals() if isinstance(number, Root) else None
+    return number if formula is None else formula
+
+
+def _is_rational(factor: Polynomial) -> bool:
+    return all(isinstance(each, fmpq) for each in factor)

@@ -1,1 +1,0 @@
-"""Numerical evidence that a callable is analytic on a disc. Importing a module here loads mpmath."""

@@ -1,1 +1,0 @@
-"""Exact numbers: rationals, rational functions, and the parameter regions on which these are compared."""

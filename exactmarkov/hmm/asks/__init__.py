@@ -1,0 +1,1 @@
+"""The asks of a hidden Markov model, a topic to a file."""

@@ -1,0 +1,1 @@
+"""The recursions, written once for exact numbers, mpmath and balls."""

@@ -1,0 +1,140 @@
+"""The most probable paths: δₜ(j) = q(yₜ|j) maxᵢ δₜ₋₁(i) P(i → j), with every tie kept."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import islice
+from operator import mul
+from typing import Any, NamedTuple, TypeAlias
+
+from exactmarkov.algebra.numbers.arithmetic import Arithmetic, Balls, Number, Numbers, balls
+from exactmarkov.algebra.numbers.entries import brief
+from exactmarkov.algebra.numbers.formulas import RationalFunction
+from exactmarkov.algebra.numbers.reals import rising_precisions
+from exactmarkov.algebra.regions.conditions import Condition
+from exactmarkov.algebra.regions.region import Region
+from exactmarkov.errors import Undecided
+from exactmarkov.hmm.exact import evaluation, recursions
+from exactmarkov.hmm.exact.recursions import Trellis, impossible, trellis_of
+from exactmarkov.hmm.stored import StoredHMM
+
+Winners: TypeAlias = list[int] | None  # None if balls were too wide to tell.
+Chooser: TypeAlias = Callable[[Numbers], tuple[Number, Winners]]
+
+
+class TooClose(Exception):
+    """A most probable path passes through a choice that this precision cannot make."""
+
+
+class Decoding(NamedTuple):
+    table: list[Numbers]  # The rows asked for.
+    probability: Number
+    choices: list[list[Winners]]  # For each later time and state, the best states before it; last, the best ends.
+
+    def paths(self) -> Iterator[list[int]]:
+        """Every most probable path, the one with the earliest states first."""
+        if self.choices[-1] == [[]]:
+            raise impossible("most probable path")
+        length = len(self.choices)
+        path, pending = [0] * (length + 1), [(length, 0)]
+        while pending:
+            t, path[t] = pending.pop()
+            if t == 0:
+                yield path[:-1]
+            elif (winners := self.choices[t - 1][path[t]]) is None:
+                raise TooClose
+            else:
+                pending += [(t - 1, state) for state in reversed(winners)]
+
+
+def decode(trellis: Trellis, region: Region, times: range = range(0)) -> Decoding:
+    best = _chooser(trellis.arithmetic, region)
+    columns = list(zip(*trellis.matrix, strict=True))
+    rows, choices, scores = [], [], trellis.initial
+    for t, weights in enumerate(trellis.weights, 1):
+        if t > 1:
+            arrivals = [best(list(map(mul, scores, column))) for column in columns]
+            scores = [value for value, _ in arrivals]
+            choices.append([winners for _, winners in arrivals])
+        scores = list(map(mul, scores, weights))
+        if t in times:
+            rows.append(trellis.divided(scores, trellis.scale(t, t - 1)))
+    top, ends = best(scores)
+    length = len(trellis.weights)
+    return Decoding(rows, trellis.arithmetic.ratio(top, trellis.scale(length, length - 1)), [*choices, [ends]])
+
+
+def table(region: Region, trellis: Trellis, times: range) -> list[Numbers]:
+    return decode(trellis, region, times).table
+
+
+def _chooser(arithmetic: Arithmetic, region: Region) -> Chooser:
+    """The largest of some values, and where it is attained. Zero is attained nowhere: it is no path."""
+
+    def by_order(values: Numbers) -> tuple[Number, Winners]:
+        top = reduce(larger, values)
+        return top, [i for i, value in enumerate(values) if value == top or ties(value, top)] if top else []
+
+    def ties(value: Number, top: Number) -> bool:
+        """Formulas can be equal on the region without being written alike."""
+        return bool(value) and isinstance(gap := value - top, RationalFunction) and region.is_zero(gap)
+
+    def larger(a: Number, b: Number) -> Number:
+        if not isinstance(a, RationalFunction) and not isinstance(b, RationalFunction):
+            return max(a, b)
+        if not a or not b:
+            return a or b
+        for top, other in ((a, b), (b, a)):
+            if region.find(Condition(other - top, ">")) is None:
+                return top
+        raise Undecided(
+            f"which of {brief(a)} and {brief(b)} is larger depends on the parameters; give values with `at`"
+        )
+
+    def by_balls(values: Numbers) -> tuple[Number, Winners]:
+        top = max(values, key=lambda ball: ball.mid())
+        rivals = [i for i, value in enumerate(values) if not value < top and not value.is_zero()]
+        return (top, rivals) if len(rivals) < 2 else (reduce(type(top).max, values), None)
+
+    return by_balls if isinstance(arithmetic, Balls) else by_order
+
+
+# Which paths are the most probable, decided in the cheapest arithmetic that can prove it.
+
+_MOST_DENSITIES_FOR_TIES = 200
+
+
+def best_paths(model: StoredHMM, sequence: list[Any], most: int) -> list[list[int]]:
+    def found(arithmetic: Arithmetic) -> list[list[int]]:
+        return list(islice(decode(trellis_of(model, arithmetic, sequence), model.generic_region).paths(), most))
+
+    if model.symbols and model.is_finite:
+        return found(evaluation.exact_arithmetic(model, len(sequence)))
+    evaluation.require_values(model)
+    # Balls are quick at any length, and prove a path to be the only best one. Ties need exact numbers.
+    for bits in islice(rising_precisions(), 1 if model.is_finite else 2):
+        try:
+            with balls(bits) as arithmetic:
+                return found(arithmetic)
+        except TooClose:
+            continue
+    return found(_for_ties(model, sequence))
+
+
+def ties(model: StoredHMM, sequence: list[Any], path: list[int], best: list[int]) -> bool:
+    def gap(arithmetic: Arithmetic) -> Number:
+        trellis = trellis_of(model, arithmetic, sequence)
+        return recursions.joint(trellis, best) - recursions.joint(trellis, path)
+
+    if not model.symbols:
+        with balls(next(rising_precisions())) as arithmetic:
+            if gap(arithmetic) > 0:
+                return False
+    return model.generic_region.is_zero(gap(_for_ties(model, sequence)))
+
+
+def _for_ties(model: StoredHMM, sequence: list[Any]) -> Arithmetic:
+    if not model.is_finite and len(set(sequence)) * len(model.chain) > _MOST_DENSITIES_FOR_TIES:
+        raise Undecided(
+            "some best paths seem to tie, and there are too many different observations to show that exactly"
+        )
+    return evaluation.exact_arithmetic(model, len(sequence))

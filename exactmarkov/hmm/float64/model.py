@@ -1,0 +1,199 @@
+"""A hidden Markov model in float64: it cuts a sequence into chunks and drives the kernels over them."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactmarkov.core.states import States
+from exactmarkov.errors import InvalidInput, LimitExceeded, Undefined, located
+from exactmarkov.hmm.float64 import forward, viterbi
+from exactmarkov.hmm.float64.compiling import Floats, Indices, unrolled_for
+from exactmarkov.hmm.float64.densities import LOWEST_LOG
+from exactmarkov.hmm.float64.forward import NO_TRAIL
+from exactmarkov.hmm.float64.observations import (
+    Family,
+    Observations,
+    Refused,
+    Run,
+    as_run,
+    has_later_sequence,
+    starts_with_sequence,
+)
+from exactmarkov.hmm.float64.panels import as_panels, padded
+from exactmarkov.hmm.float64.wide import Weights, checked
+
+Result = TypeVar("Result")
+
+LOWEST_RESULT = LOWEST_LOG / 1e10  # Above this, no log density that was raised to LOWEST_LOG has had a say.
+
+
+class NumericHMM:
+    """`initial` is the law of the state that emits the first observation, and `matrix` is [from][to].
+
+    Observations are a list, a tuple, an array, a space-separated string or a Path. A bad one raises InvalidInput.
+    """
+
+    def __init__(self, states: States, initial: Weights, matrix: Weights, emissions: Family) -> None:
+        size = len(states)
+        self.states, self.emissions = states, emissions
+        self.initial = checked("the initial law", initial, (size,))
+        self.matrix = checked("the transition matrix", matrix, (size, size))
+        emissions.require_size(size)
+        self._chunk_length = emissions.chunk_length()
+        self._unrolled = unrolled_for(size)
+
+    def log_likelihood(self, observations: Observations) -> float:
+        """log P(observations), or the sum over several independent sequences. -inf if impossible."""
+        return in_range(math.fsum(self._for_each_sequence(observations, self._sweep)))
+
+    def log_likelihood_steps(self, observations: Observations) -> Floats:
+        """log P(y_1..y_t) for each t."""
+        logs = self._steps(as_run(observations, self.emissions))
+        in_range(logs.min(initial=0, where=logs > -math.inf))
+        return logs
+
+    def filter(self, observations: Observations) -> Floats:
+        """P(X_t | y_1..y_t), as [t][state]. Raises Undefined if the sequence is impossible."""
+        fractions, exponents = self._joint(as_run(observations, self.emissions), "filter")
+        forward.normalize(fractions, exponents, self._unrolled)
+        return fractions
+
+    def smooth(self, observations: Observations) -> Floats:
+        """P(X_t | all the observations), as [t][state]. Raises Undefined if the sequence is impossible."""
+        run = as_run(observations, self.emissions)
+        fractions, exponents = self._joint(run, "smoother")
+        self._sweep(run, forward.WEIGH_BACKWARDS, fractions, exponents)
+        forward.normalize(fractions, exponents, self._unrolled)
+        return fractions
+
+    def viterbi_path(self, observations: Observations) -> NDArray[Any]:
+        """The labels along one most probable path. Raises Undefined if the sequence is impossible."""
+        run = as_run(observations, self.emissions)
+        scores, removed = self._scores(run)
+        if removed == -math.inf:
+            raise self._impossible(run, "most probable path")
+        path = np.empty(len(run), np.intp)
+        viterbi.trace_back(scores, self._log_arrivals, path, self._unrolled)
+        return self._labels[path]
+
+    def viterbi_log_probability(self, observations: Observations) -> float:
+        """log P(observations, most probable path). -inf if impossible."""
+        scores, removed = self._scores(as_run(observations, self.emissions))
+        return removed + float(scores[-1].max()) if len(scores) and removed > -math.inf else removed
+
+    def _for_each_sequence(self, observations: Observations, compute: Callable[[Run], Result]) -> list[Result]:
+        run = as_run(observations, self.emissions)
+        if not starts_with_sequence(run, self.emissions):
+            try:
+                return [compute(run)]
+            except InvalidInput:
+                if not has_later_sequence(run, self.emissions):
+                    raise
+        results = []
+        for number, sequence in enumerate(run, 1):
+            with located(f"sequence number {number}"):
+                results.append(compute(as_run(sequence, self.emissions)))
+        return results
+
+    def _sweep(
+        self, run: Run, task: int = forward.KEEP_NOTHING, fractions: Floats = NO_TRAIL, exponents: Floats = NO_TRAIL
+    ) -> float:
+        """One pass over a sequence, which returns its log-likelihood."""
+        offsets = range(0, len(run), self._chunk_length)
+        if task == forward.WEIGH_BACKWARDS:
+            offsets, ((panels, starts, sources, entries), state) = offsets[::-1], self._backwards
+        else:
+            (panels, starts, sources, entries), state = self._forwards
+        state, total, is_start = state.copy(), 0.0, True
+        for offset in offsets:
+            table, rows = self._chunk(self.emissions.wide_table, run, offset)
+            if total > -math.inf:  # The rest of an impossible sequence is still checked.
+                total = forward.advance(
+                    panels,
+                    starts,
+                    sources,
+                    entries,
+                    table,
+                    rows,
+                    state,
+                    is_start,
+                    task,
+                    fractions,
+                    exponents,
+                    offset,
+                    self._unrolled,
+                )
+            is_start = False
+        return total
+
+    def _steps(self, run: Run) -> Floats:
+        logs = np.full((len(run), 1), -math.inf)
+        self._sweep(run, forward.KEEP_LOG_LIKELIHOOD, logs, logs)
+        return logs.ravel()
+
+    def _joint(self, run: Run, wanted: str) -> tuple[Floats, Floats]:
+        """P(X_t, y_1..y_t) in wide numbers, each row up to a factor."""
+        shape = len(run), len(self.states)
+        fractions, exponents = np.empty(shape), np.empty(shape)
+        if in_range(self._sweep(run, forward.KEEP_JOINT, fractions, exponents)) == -math.inf:
+            raise self._impossible(run, wanted)
+        return fractions, exponents
+
+    def _scores(self, run: Run) -> tuple[Floats, float]:
+        """The Viterbi table, and what has been taken out of its last row: -inf if the sequence is impossible."""
+        panels, predicted = self._best_paths
+        scores, predicted, removed = np.empty((len(run), len(self.states))), predicted.copy(), 0.0
+        for offset in range(0, len(run), self._chunk_length):
+            table, rows = self._chunk(self.emissions.log_table, run, offset)
+            if removed > -math.inf:
+                removed += viterbi.score(panels, table, rows, predicted, scores, offset, self._unrolled)
+        return scores, in_range(removed)
+
+    def _chunk(
+        self, tabulate: Callable[[Run], tuple[Floats, Indices]], run: Run, offset: int
+    ) -> tuple[Floats, Indices]:
+        try:
+            return tabulate(run if len(run) <= self._chunk_length else run[offset : offset + self._chunk_length])
+        except Refused as refusal:
+            raise refusal.placed(run, offset) from None
+
+    def _impossible(self, run: Run, wanted: str) -> Undefined:
+        number = int(self._steps(run).argmin()) + 1
+        return Undefined(
+            f"the sequence is impossible from observation number {number} on, so it has no {wanted}; "
+            "its log_likelihood is -inf"
+        )
+
+    @cached_property
+    def _forwards(self) -> tuple[forward.Transitions, Floats]:
+        return forward.Transitions.of(self.matrix), forward.starting_state(self.initial)
+
+    @cached_property
+    def _backwards(self) -> tuple[forward.Transitions, Floats]:
+        ones = Weights(np.ones(len(self.states)), np.zeros(len(self.states)))
+        return forward.Transitions.of(self.matrix.transposed()), forward.starting_state(ones)
+
+    @cached_property
+    def _best_paths(self) -> tuple[Floats, Floats]:
+        size = len(self.states)
+        return as_panels(self.matrix.logs), np.pad(self.initial.logs, (0, padded(size) - size))
+
+    @cached_property
+    def _log_arrivals(self) -> Floats:
+        return self.matrix.transposed().logs
+
+    @cached_property
+    def _labels(self) -> NDArray[Any]:
+        """Integers if all the labels are. Other labels stay the objects that they are."""
+        are_integers = all(type(label) is int and abs(label) < 2**63 for label in self.states)
+        return np.fromiter(self.states, np.int64 if are_integers else object, len(self.states))
+
+
+def in_range(log_probability: float) -> float:
+    if -math.inf < log_probability < LOWEST_RESULT:
+        raise LimitExceeded(f"the log-probability is below {LOWEST_RESULT:g}, the limit in float64; ask with digits=")
+    return log_probability

@@ -1,6 +1,0 @@
-"""Chains beyond finite matrices. What cannot be proved or refuted here is undecided."""
-
-from exactmarkov.infinite.birth_death import BirthDeathChain
-from exactmarkov.infinite.density import DensityKernel
-
-__all__ = ["BirthDeathChain", "DensityKernel"]

@@ -1,0 +1,1 @@
+"""Reading what users give. Text is parsed, and never run."""

@@ -1,0 +1,1 @@
+"""The strict grammar of numbers, formulas and events, and their exact values."""

@@ -1,0 +1,1 @@
+"""Vectors, matrices and tables, however they were laid out."""

@@ -1,0 +1,132 @@
+"""Lists of states: as Python collections, or as text such as "a b c" or "{a, b}"."""
+
+import re
+from collections.abc import Callable, Set
+from typing import Any, TypeVar
+
+from exactmarkov.core.states import Label, States
+from exactmarkov.errors import InvalidInput, quoted
+from exactmarkov.io.paste.rows import is_list, items_of
+from exactmarkov.io.prose.states import typed_classes, typed_path, typed_paths, typed_set
+from exactmarkov.io.spelling.brackets import groups_in, unwrapped
+
+T = TypeVar("T")
+ARROW = r"-?->|=>|→|>"
+_NO_STATES = States([])
+_MISSING = frozenset({"", "?", "None", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan"})
+
+
+def is_missing(label: Label, states: States) -> bool:
+    """Whether this stands for a value that was not observed."""
+    if isinstance(label, str):
+        return label in _MISSING and states.find(label) is None
+    return label is None or str(label) in ("nan", "<NA>", "NaT")
+
+
+def labels_in(given: Any, states: States = _NO_STATES) -> list[Label]:
+    """The labels listed. Anything that is itself one of `states` is that one state."""
+    if states.find(given) is not None and not isinstance(given, list):
+        return [given]
+    if isinstance(given, str):
+        text = unwrapped(given)
+        if text in ("", "∅", "none"):
+            return []
+        if all(states.find(word) is not None for word in text.split()):
+            return text.split()
+        words = re.findall(r"""\s*(?:"([^"]*)"|'([^']*)'|([^,]+))\s*(?:,|$)""", text)
+        return ["".join(word).strip() for word in words] if set(text) & set(",\"'") else text.split()
+    return items_of(given) if is_list(given) or isinstance(given, Set) else [given]
+
+
+def read_states(given: Any) -> States:
+    if isinstance(given, Set):
+        raise InvalidInput("a set has no order; give the states as a list")
+    return States.distinct(labels_in(given))
+
+
+def positions_in(given: Any, states: States) -> list[int]:
+    return _read(_positions, typed_set, given, states)
+
+
+def classes_in(given: Any, states: States) -> list[list[int]]:
+    """Sets of states, as in [["a", "b"], ["c"]] or "{a, b}, {c}". A flat list is one set."""
+    return _read(_classes, typed_classes, given, states)
+
+
+def path_in(given: Any, states: States) -> list[int]:
+    return _read(_path, typed_path, given, states)
+
+
+def paths_in(given: Any, states: States) -> list[list[int]]:
+    return _read(_paths, typed_paths, given, states)
+
+
+def _read(literal: Callable[[Any, States], T], typed: Callable[[str, States], T], given: Any, states: States) -> T:
+    """Labels may hold any sign, so the looser reading is tried only where the literal one fails."""
+    try:
+        return literal(given, states)
+    except InvalidInput:
+        if not isinstance(given, str):
+            raise
+    return typed(given, states)
+
+
+def _positions(given: Any, states: States) -> list[int]:
+    return [states.position(label) for label in labels_in(given, states)]
+
+
+def _path(given: Any, states: States) -> list[int]:
+    return list(map(states.position, sequence_in(given, states)))
+
+
+def _paths(given: Any, states: States) -> list[list[int]]:
+    if isinstance(given, str) and ";" in given:
+        return [_path(path, states) for path in given.split(";") if path.strip()]
+    return [list(map(states.position, path)) for path in sequences_in(given, states)]
+
+
+def _classes(given: Any, states: States) -> list[list[int]]:
+    if isinstance(given, str):
+        groups: list[Any] = groups_in(unwrapped(given)) or groups_in(given) or given.splitlines() or [given]
+    else:
+        groups = labels_in(given)
+        if groups and all(states.find(group) is not None and not isinstance(group, list) for group in groups):
+            groups = [groups]
+    found = [_positions(group, states) for group in groups if group != ""]
+    return [] if found == [[]] else found
+
+
+def sequences_in(given: Any, states: States = _NO_STATES) -> list[list[Label]]:
+    """Observed sequences. Each is a list or one string; a flat list of single labels is one sequence."""
+    if not isinstance(given, str) and not is_list(given):
+        raise InvalidInput(f"{quoted(given)} is not a sequence of states; write one like 'a b b a'")
+    items = [line for line in given.splitlines() if line.strip()] if isinstance(given, str) else items_of(given)
+    if not any((isinstance(item, str) and not item.isalnum()) or is_list(item) for item in items):
+        return [list(items)]
+    sequences = [sequence_in(item, states) if item != "" else [item] for item in items]
+    bare = [
+        item for item, found in zip(items, sequences, strict=True) if len(found) == 1 and not isinstance(item, list)
+    ]
+    if len(bare) == len(items):
+        return [[label for (label,) in sequences]]
+    if bare and not states:
+        raise InvalidInput(f"{quoted(bare[0])} may be a label in one sequence, or a whole sequence; give `states`")
+    return sequences
+
+
+def sequence_in(given: Any, states: States) -> list[Label]:
+    if not isinstance(given, str):
+        return items_of(given) if is_list(given) and states.find(given) is None else [given]
+    if states.find(given.strip()) is not None:
+        return [given.strip()]
+    if all(states.find(word) is not None for word in given.split()):
+        return given.split()
+    steps = re.split(
+        rf"(?<=\S)(?:{ARROW})|(?:{ARROW})(?![0-9=])|→|->", unwrapped(given)
+    )  # In "<5 >5", > is part of a label.
+    if steps[1:]:
+        return [step.strip().strip("\"'") for step in steps]
+    text = steps[0]
+    if all(word[-1] in ",;" for word in text.split()[:-1]):
+        return [word.strip().strip("\"'") for word in re.split("[,;]", text.strip(",; "))]
+    return text.split()

@@ -1,0 +1,1 @@
+"""The many ways to write one thing, brought to one plain spelling."""

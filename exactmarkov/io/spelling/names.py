@@ -1,0 +1,105 @@
+"""Names and powers in a formula, spaced and bracketed for the grammar: 2pq is 2 p q, and √2 is sqrt(2)."""
+
+import re
+from collections.abc import Set
+from math import factorial
+
+from exactmarkov.errors import Ambiguous, quoted
+from exactmarkov.io.spelling.signs import INVERSES, JOINER, plain_names
+
+# Notation that comes with powers and exponentials, respelled for the grammar: 3/4 e^(-t), cos²(x), t^3/3!.
+
+_GROUP = r"[({][^(){}]{0,200}+[)}]"
+for _ in range(3):
+    _GROUP = rf"[({{](?:[^(){{}}]|{_GROUP}){{0,200}}+[)}}]"
+_UNSIGNED = r"[0-9]++(?:\.[0-9]++)?"
+_LETTER = r"[^\W\d]"
+_WAVE = r"(?:sin|cos|tan)h?"
+_DIVISOR = rf"(?:√|sqrt)?(?:{_UNSIGNED}|{_LETTER}|{_GROUP})"
+_GROWS = rf"e\^|exp|{_WAVE}|\^-?(?:{_LETTER}|[({{][^)}}]{{0,40}}{_LETTER})"
+_COEFFICIENT = rf"(?<=\S)(/{_DIVISOR}) +(?=(?:[\w.√^ \u2062]|{_GROUP}){{0,30}}?(?:{_GROWS}))"
+_RUN_ON = rf"(?:e\^-?\w{{1,20}}|e\^-{_GROUP}|[0-9]e-[0-9.]{{1,20}})t\b|[0-9)]\^-?[0-9]{{1,9}}n\b"
+_PARITY = r"(?:if|for|when) +(?:([a-z]) +(?:is +)?(even|odd)|(even|odd) +([a-z]))"
+_CASES = rf"([^,;]+?),? +{_PARITY}(?:[,;]| and|, and) +([^,;]+?),? +(?:{_PARITY}|otherwise)"
+
+
+def respelled(text: str) -> str:
+    if found := re.search(_RUN_ON, text):
+        raise Ambiguous(f"{quoted(found[0])} has two readings; put the whole exponent in brackets, as in e^(-2t)")
+    if "even" in text or "odd" in text:
+        text = _by_parity(text)
+    text = re.sub(r"(?<=/)([0-9]{1,2})!(?![=!])", lambda found: f"({factorial(int(found[1]))})", text)
+    text = re.sub(rf"\\[dt]?binom *(?=\{{[a-z])({_GROUP}) *\{{([1-9])\}}", _binomial, text)
+    text = re.sub(rf"({_WAVE})\^((?![({{ ]+-)(?:[0-9]+|[a-z]|{_GROUP})) *({_GROUP})(?!\^)", r"\1\3^\2 ", text)
+    text = re.sub(rf"(?:(?<=[)}}]) *|(?<=\b[A-Za-z]) +)({_UNSIGNED})(?=\^|\*\*)", r" (\1)", text)
+    return re.sub(_COEFFICIENT, r"\1*", text) if "/" in text else text
+
+
+def _binomial(found: re.Match[str]) -> str:
+    count = int(found[2])
+    return f"({'*'.join(f'({found[1]} - {k})' for k in range(count))}/{factorial(count)})"
+
+
+def _by_parity(text: str) -> str:
+    """One formula for text such as "1 if n is even, 0 if n is odd"."""
+    if not (found := len(text) < 500 and re.fullmatch(_CASES, text.strip())):
+        return text
+    letter, parity = found[2] or found[5], found[3] or found[4]
+    if (found[7] or found[10] or letter) != letter or (found[8] or found[9]) == parity:
+        return text
+    even, odd = (found[1], found[6]) if parity == "even" else (found[6], found[1])
+    return f"({even})*(1 + (-1)^{letter})/2 + ({odd})*(1 - (-1)^{letter})/2"
+
+
+# Names in a formula, spaced and bracketed for the grammar: 2pq is 2 p q, √2 is sqrt(2), and cos nπ is cos(n pi).
+
+_FUNCTIONS: tuple[str, ...] = (
+    "exp",
+    "log",
+    "ln",
+    "sin",
+    "cos",
+    "tan",
+    "sqrt",
+    "abs",
+    *INVERSES,
+    "arcsin",
+    "arccos",
+    "arctan",
+)
+_FUNCTIONS += ("sinh", "cosh", "tanh")
+_FUNCTION = rf"(?<![A-Za-z_])({'|'.join(_FUNCTIONS)})"
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_NAME = r"(?<![A-Za-z_])(?!(?<=[0-9.])[eE][+-]?[0-9])[A-Za-z][A-Za-z0-9_]*"
+_FACTOR = rf"(?!{_FUNCTION}\b|(?:and|or|in|not)\b)[A-Za-z]\w*+"
+_LONGEST_PRODUCT = 40  # In characters, written without signs.
+
+
+def spaced(text: str, symbols: Set[str]) -> str:
+    """A name that is not among the `symbols`, but is some of them run together, is their product."""
+    text = re.sub(rf"√ *({_NUMBER}|[^\W\d])", r"√(\1)", respelled(text))
+    text = plain_names(text.replace("√", " sqrt").replace(JOINER, " "))
+    text = re.sub(r"\b(Exp|Log|Sin|Cos|Tan|Sqrt|Abs)\[([^][]*)\]", lambda x: f"{x[1].lower()}({x[2]})", text)
+    if symbols:
+        text = re.sub(_NAME, lambda found: _factors(found[0], symbols), text)
+    text = re.sub(rf"{_FUNCTION} *\{{([^{{}}]*)\}}", r"\1(\2)", text)
+    text = re.sub(rf"(?<![A-Za-z_])(ln|sqrt)(?={_NUMBER}\b)", r"\1 ", text)
+    # Without brackets the argument is a plain product. Before a slash or a power its end would be a guess.
+    bare = rf"{_FUNCTION} +((?:{_NUMBER}|{_FACTOR})(?: *{_FACTOR})*+)(?= *(?:$|[-+),]|\*(?!\*)|{_FUNCTION}))"
+    return re.sub(bare, r"\1(\2)", text)
+
+
+def _factors(name: str, symbols: Set[str]) -> str:
+    if name in symbols or name in _FUNCTIONS or len(name) > _LONGEST_PRODUCT:
+        return name
+    pieces = {each: each for each in (*symbols, "pi", *_FUNCTIONS)}
+    for symbol in sorted(symbols):  # p_1 and p1 are one symbol, unless the model has both.
+        pieces.setdefault(symbol.replace("_", ""), symbol)
+        pieces.setdefault(re.sub(r"(?<=[A-Za-z])(?=[0-9]+$)", "_", symbol), symbol)
+    ways: list[list[str]] = [[""]]  # Up to two for each start of the name.
+    for end in range(1, len(name) + 1):
+        ends = [(start, pieces[name[start:end]]) for start in range(end) if name[start:end] in pieces]
+        ways.append([f"{way} {piece}".strip() for start, piece in ends for way in ways[start]][:2])
+    if len(ways[-1]) > 1:
+        raise Ambiguous(f"{name} has two readings; write {' or '.join(way.replace(' ', '*') for way in ways[-1])}")
+    return ways[-1][0] if ways[-1] else name

@@ -1,1 +1,0 @@
-"""Whole reports to look at: in a notebook, and as a page of HTML."""

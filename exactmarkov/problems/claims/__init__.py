@@ -1,0 +1,1 @@
+"""Reading a claimed answer, and comparing it with the true value."""

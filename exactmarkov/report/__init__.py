@@ -1,0 +1,1 @@
+"""Showing values and answers: as lines for a terminal, as JSON, and as one document tree with several formats."""

@@ -1,0 +1,74 @@
+"""Answers as JSON data: numbers as exact strings, yes and no as booleans, labels as text."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from flint import fmpq
+
+from exactmarkov.algebra.numbers.entries import Entry, Special, rounded_text, to_text
+from exactmarkov.algebra.numbers.formulas import RationalFunction
+from exactmarkov.algebra.numbers.reals import Enclosure, Real
+from exactmarkov.asks.values import Array
+from exactmarkov.asks.verdicts import Verdict
+from exactmarkov.problems.answers import Answer
+
+
+def answer_data(answer: Answer) -> dict[str, Any]:
+    result, shown, digits = answer.result, answer.shown_verdict, answer.question.digits
+    data = {
+        "id": answer.id,
+        "ask": answer.question.arguments.get("text", answer.question.ask.name),
+        "status": answer.status,
+        "evidence": _evidence(answer),
+        "value": answer.absence if isinstance(result, Exception) else _data(result, digits),
+        "explanation": answer.explanation,
+        "exceptions": [_as_python(str(each)) for each in answer.exclusions],
+        "witness": None if shown is None else _data(shown.facts),
+    }
+    if answer.read_as is not None:
+        data["read_as"] = answer.read_as
+    if isinstance(result, Verdict):
+        data["extent"] = result.extent
+        if result.parts:
+            data["parts"] = {name: part.status for name, part in result.parts.items()}
+    if isinstance(result, Array):
+        if result.axes:
+            data["labels"] = [list(map(str, axis)) for axis in result.axes]
+        if digits:
+            data["decimal"] = result.nested(lambda x: _as_python(rounded_text(x, digits)))
+    return data
+
+
+def _evidence(answer: Answer) -> str:
+    result = answer.result
+    if (stated := getattr(result if answer.verdict is None else answer.verdict, "evidence", None)) is not None:
+        return str(stated)
+    if isinstance(result, Mapping):
+        return str(result.get("evidence", "numerical" if answer.question.ask.kind == "record" else "exact"))
+    is_enclosed = any(isinstance(entry, Real | Enclosure) for entry in getattr(result, "entries", [result]))
+    return "enclosure" if is_enclosed else "exact"
+
+
+def _data(value: Any, digits: int | None = None) -> Any:
+    if isinstance(value, Verdict):
+        return None if value.status == "undecided" else bool(value)
+    if isinstance(value, Array):
+        return value.nested(lambda entry: entry.to_text(digits) if isinstance(entry, Real) else _exact(entry))
+    if isinstance(value, Enclosure):
+        return dict(zip(("lower", "upper"), value.ends_as_text(), strict=True))
+    if isinstance(value, Mapping):
+        return {str(key): _data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_data(item) for item in value]
+    if isinstance(value, fmpq | RationalFunction | Special | Real):
+        return _exact(value)
+    return value if value is None or isinstance(value, bool) else str(value)
+
+
+def _exact(entry: Entry) -> str:
+    return _as_python(to_text(entry))
+
+
+def _as_python(text: str) -> str:
+    return re.sub(r"\[(\w+) = (\d+)\]", r"KroneckerDelta(\1, \2)", text.replace("^", "**"))

@@ -1,0 +1,267 @@
+"""The tables of a hidden Markov model's recursions, and the equation of each cell."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from exactmarkov.algebra.numbers.arithmetic import Numbers
+from exactmarkov.algebra.numbers.entries import Entry, as_written
+from exactmarkov.algebra.numbers.formulas import ZERO
+from exactmarkov.chains.asks import arguments
+from exactmarkov.errors import LimitExceeded, Undefined, listed
+from exactmarkov.hmm.exact import evaluation, recursions, viterbi
+from exactmarkov.hmm.exact.recursions import Trellis
+from exactmarkov.hmm.observations import read_sequences
+from exactmarkov.io.paste.labels import sequence_in
+from exactmarkov.report.blocks import Block, display, equal, show, table
+from exactmarkov.report.derivations.work import Steps, Work, by_source
+from exactmarkov.report.maths import Maths, Term, brackets, call, entry, product, quotient, subscript, symbol, total
+
+_MOST_OBSERVATIONS, _MOST_WORKED = 30, 30
+
+
+class Tables:
+    """The rows of the package's own recursions on one sequence. Times count from 1."""
+
+    def __init__(self, work: Work) -> None:
+        self.work, self.hidden = work, work.chain.stored
+        self.sequence, *others = read_sequences(
+            work.given["observations"], self.hidden.emissions, binary=self.hidden.binary
+        )
+        if others:
+            raise LimitExceeded("there are several sequences, each with a trellis of its own; ask about one")
+        if not 0 < len(self.sequence) <= _MOST_OBSERVATIONS:
+            raise LimitExceeded(
+                f"there are {len(self.sequence):,} observations, and steps are shown for 1 to {_MOST_OBSERVATIONS}"
+            )
+        self.times = range(1, len(self.sequence) + 1)
+        self.asked = self.times if work.given.get("t") is None else [arguments.whole_number(work.given["t"], "t")]
+
+    def rows(self, recursion: Callable[[Trellis, range], Iterable[Numbers]]) -> dict[int, Sequence[Entry]]:
+        def compute(arithmetic: Any) -> Numbers:
+            trellis = recursions.trellis_of(self.hidden, arithmetic, self.sequence)
+            return [value for row in recursion(trellis, self.times) for value in row]
+
+        size, length = len(self.work.model), len(self.times)
+        values = evaluation.entries(self.hidden, compute, length, length * size, None)
+        return {t: values[(t - 1) * size : t * size] for t in self.times}
+
+    @cached_property
+    def weights(self) -> dict[int, Sequence[Entry]]:
+        return self.rows(lambda each, _: [each.divided(row, each.scale(1, 0, start=False)) for row in each.weights])
+
+    @cached_property
+    def forward(self) -> dict[int, Sequence[Entry]]:
+        return self.rows(recursions.forward)
+
+    @cached_property
+    def backward(self) -> dict[int, Sequence[Entry]]:
+        return self.rows(recursions.backward)
+
+    def name(self, letter: str, t: int, state: int) -> Maths:
+        return self.work.entry(subscript(letter, t), state)
+
+    def heading(self, t: int) -> str:
+        seen, emissions = self.sequence[t - 1], self.hidden.emissions
+        label = (
+            emissions.alphabet[seen]
+            if self.hidden.is_finite
+            else listed(map(as_written, seen if isinstance(seen, tuple | list) else [seen]))
+        )
+        return f"{t}: {label}"
+
+    def shown(self, rows: dict[int, Sequence[Entry]], times: Sequence[int]) -> Block:
+        labels = self.work.model.states.labels
+        return table("t \\ state", list(map(self.heading, times)), labels, lambda k, j: rows[times[k]][j])
+
+    def worked(
+        self, letter: str, rows: dict[int, Sequence[Entry]], times: Sequence[int], cell: Callable[[int, int], Term]
+    ) -> Steps:
+        """The equation of each cell, for as many times as are worth reading, and then the table."""
+        count = len(times) if len(times) * len(self.work.model) <= _MOST_WORKED else 3
+        for t in times[:count]:
+            yield f"At time {self.heading(t).replace(':', ', which shows', 1)}:"
+            yield display(equal(self.name(letter, t, j), cell(t, j), rows[t][j]) for j in self.work.everyone)
+        if len(times) > 1:
+            yield f"{'The other times go the same way. ' if count < len(times) else ''}The table of {letter} is:"
+            yield self.shown(rows, sorted(times))
+
+    def onwards(
+        self, letter: str, rows: dict[int, Sequence[Entry]], last: int, join: Callable[[list[Maths]], Term]
+    ) -> Steps:
+        """The forward recursion, with the terms that arrive at a state added or compared."""
+        work, hidden = self.work, self.hidden
+
+        def cell(t: int, j: int) -> Term:
+            if t == 1 and hidden.initial_emits:
+                return product(hidden.initial.get(j, ZERO), self.weights[t][j])
+            before = rows[t - 1] if t > 1 else [hidden.initial.get(i, ZERO) for i in work.everyone]
+            terms = [product(x, work.p(i, j)) for i, x in enumerate(before) if x != 0 and work.p(i, j)]
+            return product(join(terms) if t > 1 and terms else total(terms), self.weights[t][j])
+
+        yield from self.notes()
+        yield from self.worked(letter, rows, self.times[:last], cell)
+
+    def notes(self) -> Steps:
+        if not self.hidden.is_finite:
+            yield "The emissions are densities or masses. At each observation their values are:"
+            yield self.shown(self.weights, self.times)
+        if not self.hidden.initial_emits:
+            yield "One transition comes before the first observation."
+
+    def alphas(self, last: int) -> Steps:
+        return self.onwards("α", self.forward, last, total)
+
+    def betas(self, first: int) -> Steps:
+        work, rows = self.work, self.backward
+
+        def cell(t: int, i: int) -> Term:
+            if t == self.times[-1]:
+                return 1
+            return total(
+                product(x, self.weights[t + 1][j], rows[t + 1][j]) for j, x in sorted(work.model.row(i).items())
+            )
+
+        return self.worked("β", rows, self.times[first - 1 :][::-1], cell)
+
+
+# A hidden Markov model's asks, as read from the forward, backward and Viterbi trellises.
+
+_FORWARD = (
+    "Let αₜ(j) be the probability of the first t observations together with state j at time t, and bₜ(j) that of "
+    "observation t in state j. Then αₜ(j) = (Σᵢ αₜ₋₁(i)·P(i → j))·bₜ(j)."
+)
+_BACKWARD = (
+    "Let βₜ(i) be the probability of the observations after time t, given state i then. It is 1 at the last time, "
+    "and before that βₜ(i) = Σⱼ P(i → j)·bₜ₊₁(j)·βₜ₊₁(j), where bₜ(j) is the probability of observation t in state j."
+)
+
+
+def forward(work: Work) -> Steps:
+    yield _FORWARD
+    tables = Tables(work)
+    yield from tables.alphas(tables.asked[-1])
+    if work.name != "forward":
+        last, (value,) = tables.times[-1], work.ask("likelihood", observations=work.given["observations"]).entries
+        yield "The likelihood is the sum over the last state:"
+        yield show(symbol("L"), total(tables.forward[last]), value)
+        yield from _logarithm(work, "L", value)
+
+
+def backward(work: Work) -> Steps:
+    yield _BACKWARD
+    tables = Tables(work)
+    yield from tables.betas(tables.asked[0])
+
+
+def filtering(work: Work) -> Steps:
+    yield f"{_FORWARD} The filter fₜ is αₜ divided by its total."
+    tables = Tables(work)
+    yield from tables.alphas(tables.asked[-1])
+    alphas = tables.forward
+    yield "Divide by the totals."
+    filtered = tables.rows(lambda trellis, _: recursions.filtered(trellis, tables.times[: tables.asked[-1]]))
+    yield from tables.worked("f", filtered, tables.asked, lambda t, j: quotient(alphas[t][j], total(alphas[t])))
+
+
+def smoothing(work: Work) -> Steps:
+    yield f"{_FORWARD} With the backward probabilities β and the likelihood L, the posterior is γₜ(j) = αₜ(j)·βₜ(j)/L."
+    tables, is_pairwise = Tables(work), work.name == "pairwise_posterior"
+    yield from tables.alphas(tables.asked[-1])
+    yield _BACKWARD
+    yield from tables.betas(tables.asked[0])
+    alphas, betas, now = tables.forward, tables.backward, tables.asked[-1]
+    (likelihood,) = work.ask("likelihood", observations=work.given["observations"]).entries
+    yield "At any time the products sum to the likelihood:"
+    yield show(symbol("L"), total(map(product, alphas[now], betas[now])), likelihood)
+    if not is_pairwise:
+        posteriors = tables.rows(recursions.smoothed)
+        yield from tables.worked(
+            "γ", posteriors, tables.asked, lambda t, j: quotient(product(alphas[t][j], betas[t][j]), likelihood)
+        )
+        return
+    yield "For a pair of states, put the step between them in the middle:"
+    values = by_source(work.result)
+    yield display(
+        equal(
+            work.entry("ξ", i, j),
+            quotient(product(alphas[now][i], x, tables.weights[now + 1][j], betas[now + 1][j]), likelihood),
+            values[i][j],
+        )
+        for i in work.everyone
+        for j, x in sorted(work.model.row(i).items())
+    )
+
+
+def decoding(work: Work) -> Steps:
+    yield (
+        "Let δₜ(j) be the largest probability of the first t observations together with a path that ends in j, and "
+        "bₜ(j) that of observation t in state j. Then δₜ(j) = (maxᵢ δₜ₋₁(i)·P(i → j))·bₜ(j)."
+    )
+    tables = Tables(work)
+    rows = tables.rows(lambda trellis, times: viterbi.decode(trellis, tables.hidden.generic_region, times).table)
+    yield from tables.onwards("δ", rows, tables.asked[-1], lambda terms: call("max", *terms) if terms[1:] else terms[0])
+    if work.name == "viterbi_table":
+        return
+    last, (best,) = tables.times[-1], work.ask("viterbi_probability", observations=work.given["observations"]).entries
+    yield "The best path has the largest δ at the last time:"
+    yield show(symbol("V"), call("max", *rows[last]), best)
+    yield from _logarithm(work, "V", best)
+    if work.name in ("viterbi_path", "viterbi_paths"):
+        path = list(map(work.model.states.position, work.result if work.name == "viterbi_path" else work.result[0]))
+        yield f"It ends in {work.path(path[-1:])}. Going back, take each time a state that attained the maximum:"
+        yield display(
+            equal(tables.name("δ", t, j), product(tables.name("δ", t - 1, i), work.p(i, j), tables.weights[t][j]))
+            for t, (i, j) in reversed([*enumerate(pairwise(path), 2)])
+        )
+        yield f"Read forwards, that is {work.path(path)}."
+
+
+def reestimation(work: Work) -> Steps:
+    yield (
+        "Baum and Welch's step divides expected counts by their totals. With γₜ(i) the posterior of state i at time "
+        "t, and ξₜ(i → j) that of a step from i to j then, the new P(i → j) is Σₜ ξₜ(i → j) over Σₜ γₜ(i), both "
+        "without the last time. The new b(i → y) is the share of Σₜ γₜ(i) that falls on the times that show y."
+    )
+    tables, seen = Tables(work), work.given["observations"]
+    if not tables.hidden.initial_emits:
+        raise Undefined("the start emits nothing, and these are written for one that does")
+    posteriors, model = tables.rows(recursions.smoothed), work.ask(work.name, observations=seen).stored
+    pairs = [by_source(work.ask("pairwise_posterior", observations=seen, t=t)) for t in tables.times[:-1]]
+    yield "Smoothing gives γ, whose first row is the new initial law:"
+    yield tables.shown(posteriors, tables.times)
+    yield "The new transitions, with a term for each time but the last, are:"
+    yield display(
+        equal(
+            work.entry("P", i, j),
+            quotient(total(x[i][j] for x in pairs), total(posteriors[t][i] for t in tables.times[:-1])),
+            value,
+        )
+        for i, row in enumerate(model.chain.rows)
+        for j, value in sorted((row or {}).items())
+    )
+
+    def visits(state: int, shown: int | None = None) -> Term:
+        return total(posteriors[t][state] for t, y in enumerate(tables.sequence, 1) if shown in (None, y))
+
+    yield "The new emissions are:"
+    yield display(
+        equal(entry("b", work.model.states[i], label), quotient(visits(i, y), visits(i)), row[y])
+        for i, row in enumerate(model.emissions.rows)
+        for y, label in enumerate(model.emissions.alphabet if row else ())
+    )
+
+
+def joint(work: Work) -> Steps:
+    yield "Multiply along the path: the first state's probability, and then each transition and emission in turn."
+    tables, states = Tables(work), work.model.states
+    path = list(map(states.position, sequence_in(work.given["path"], states)))
+    moves = [tables.hidden.first_law.get(path[0], ZERO), *map(work.p, path, path[1:])]
+    pairs = [product(move, tables.weights[t][j]) for t, move, j in zip(tables.times, moves, path, strict=True)]
+    yield show(symbol("J"), product(*map(brackets, pairs)), *work.result.entries)
+
+
+def _logarithm(work: Work, name: str, value: Entry) -> Steps:
+    if "log" in work.name and value != 0:
+        yield show(call("log", symbol(name)), *work.result.entries)

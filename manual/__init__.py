@@ -1,1 +1,0 @@
-"""What builds the manual: the reference pages that come from the code, and the MkDocs hooks."""

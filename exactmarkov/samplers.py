@@ -19,16 +19,8 @@ from flint import fmpq
 from exactmarkov.algebra.linear.sparse import Row
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.asks.model import Kind
-from exactmarkov.asks.table import with_recipe
-from exactmarkov.asks.types import (
-    Conditions,
-    FunctionLike,
-    MatrixLike,
-    NumberLike,
-    StatesLike,
-    VectorLike,
-    Whole,
-)
+from exactmarkov.asks.parts import with_recipe
+from exactmarkov.asks.types import Conditions, FunctionLike, MatrixLike, NumberLike, StatesLike, VectorLike, Whole
 from exactmarkov.asks.values import Matrix
 from exactmarkov.chains.asks import arguments
 from exactmarkov.chains.asks.arguments import joint_table, read_target

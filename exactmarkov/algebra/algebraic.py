@@ -67,8 +67,9 @@ class Root(Expression):
     def to_text(self) -> str:
         if (formula := self.in_radicals()) is not None:
             return formula_text(formula).replace(UNIT, "I")
+        nearby = self.approximation().to_text(self.telling_digits())
         polynomial = polynomial_ring(["x"]).from_dict({(k,): c for k, c in enumerate(self.coefficients)})
-        return f"Root({polynomial_text(polynomial)}, {self.nearby().replace('i', 'I')})"
+        return f"Root({polynomial_text(polynomial)}, {nearby.replace('i', 'I')})"
 
     def to_sympy(self, symbols: Symbols) -> Any:
         if (formula := self.in_radicals()) is not None:
@@ -77,8 +78,8 @@ class Root(Expression):
 
         return AlgebraicRoot([*map(int, self.coefficients)], self.index)
 
-    def nearby(self) -> str:
-        """A decimal that is nearer to this root than to any other."""
+    def telling_digits(self) -> int:
+        """Enough for a decimal that is nearer to this root than to any other."""
         digits = _SHOWN_DIGITS
         while True:
             bits = max(_ISOLATING_BITS, 8 * digits)
@@ -86,7 +87,7 @@ class Root(Expression):
                 mine = self.enclose(bits)
                 reach = abs(mine) * arb(10) ** (2 - digits)
                 if sum(not abs(ball - mine) > reach for ball in _isolated(self.coefficients, bits)) == 1:
-                    return self.approximation().to_text(digits)
+                    return digits
             digits *= 2
 
 

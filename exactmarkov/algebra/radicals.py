@@ -22,7 +22,13 @@ from exactmarkov.algebra.regions.conditions import Condition
 from exactmarkov.algebra.regions.region import Region
 
 UNIT = "sqrt(-1)"  # Regions are real: split a formula that holds it into `parts` before asking them about it.
-ATOMS[UNIT] = Atom("sqrt", -ONE, lambda *_: symbol(UNIT))
+
+
+def _unit(*_: object) -> Scalar:
+    return symbol(UNIT)
+
+
+ATOMS[UNIT] = Atom("sqrt", -ONE, _unit)
 IMAGINARY: Scalar = symbol(UNIT)
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
-from exactmarkov.algebra.regions.region import Region
+from exactmarkov.asks.parts import Parametric
 from exactmarkov.asks.showing import Shown, explanation
 from exactmarkov.asks.table import Ask, asks_of, find_ask
 from exactmarkov.asks.types import Assignments, NumberLike
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from exactmarkov.report.derivations import Derivation
 
 
-class Model(Shown, ABC):
+class Model(Shown, Parametric):
     """A model that answers asks. A new kind gives its `region`, `on` and `_at`, and marks its methods with `@ask`."""
 
     overview: ClassVar[tuple[str, ...]] = ()  # What `analyze` asks of it, before the asks of any finite chain.
@@ -53,18 +53,6 @@ class Model(Shown, ABC):
     def notes(self) -> tuple[str, ...]:
         """What was inferred or repaired in reading the model. Every report shows these."""
         return ()
-
-    @property
-    @abstractmethod
-    def region(self) -> Region: ...  # The allowed values of its symbols.
-
-    @property
-    def generic_region(self) -> Region:
-        # Where its graph is that of most values.
-        return self.region
-
-    @abstractmethod
-    def on(self, region: Region) -> Self: ...  # The model on a part of its region, which may be an exception.
 
     def answering(self, ask: Ask) -> Model:
         # The model that has this ask as a method: itself, or the chain that it stands for.

@@ -6,10 +6,13 @@ that need a formula each. Here it is asked again on those parts, and the results
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, Self, TypeVar
 
 from exactmarkov.algebra.numbers.entries import Entry, Expression, Special, Symbols, to_sympy, to_text
 from exactmarkov.algebra.numbers.formulas import Scalar, atoms_in
@@ -22,21 +25,57 @@ from exactmarkov.core import limits
 from exactmarkov.errors import InvalidInput, NoValue, Undecided, Undefined, Varies
 
 
-class Parametric(Protocol):
-    """A model whose symbols range over a region."""
+class Parametric(ABC):
+    """Something whose symbols range over a `region`."""
 
     @property
+    @abstractmethod
     def region(self) -> Region: ...
 
     @property
     def generic_region(self) -> Region:
-        """Where its graph is that of most values."""
+        # Where its graph is that of most values.
+        return self.region
 
-    def on(self, region: Region) -> Self:
-        """The model on a part of its region, which may be one of its exceptions."""
+    @abstractmethod
+    def on(self, region: Region) -> Self: ...  # The same on a part of its region, which may be an exception.
 
 
 Asked = TypeVar("Asked", bound=Parametric)
+Result = TypeVar("Result")
+
+
+class Derived(Parametric):
+    """A model that may be made from others. If its formulas have exceptions, its `recipe` makes it anew there."""
+
+    recipe: Callable[[Region], Any] | None = None
+
+
+def with_recipe(make: Callable[..., Result], /, *arguments: Any, **named: Any) -> Result:
+    made = make(*arguments, **named)
+    if isinstance(made, Derived) and made.region.exclusions:
+        made.recipe = partial(_made_on, make, copied(list(arguments)), copied(named))
+    return made
+
+
+def _made_on(make: Callable[..., Result], arguments: list[Any], named: dict[str, Any], region: Region) -> Result:
+    def there(argument: Any) -> Any:
+        return argument.on(region) if isinstance(argument, Derived) else argument
+
+    return with_recipe(make, *map(there, arguments), **{key: there(each) for key, each in named.items()})
+
+
+def copied(argument: Any) -> Any:
+    """The caller may change a list or an array after the ask."""
+    if isinstance(argument, dict):
+        return {key: copied(each) for key, each in argument.items()}
+    if isinstance(argument, list) and any(map(_is_mutable, set(map(type, argument)))):
+        return list(map(copied, argument))
+    return copy(argument) if _is_mutable(type(argument)) else argument
+
+
+def _is_mutable(kind: type) -> bool:
+    return kind is set or hasattr(kind, "__setitem__")
 
 
 class Part(NamedTuple):

@@ -3,15 +3,13 @@
 import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from copy import copy
 from dataclasses import dataclass
 from enum import Flag, auto
 from functools import cache, partial, wraps
 from typing import Any, Literal, ParamSpec, Protocol, TypeAlias, TypeVar, overload
 
-from exactmarkov.algebra.regions.region import Region
 from exactmarkov.asks.arguments import with_arguments
-from exactmarkov.asks.parts import Part, by_parts, everywhere
+from exactmarkov.asks.parts import Part, by_parts, copied, everywhere, with_recipe
 from exactmarkov.asks.showing import ShownResult
 from exactmarkov.asks.types import Value
 from exactmarkov.asks.values import Array, Quantity, Vector
@@ -114,7 +112,7 @@ def ask(
             if isinstance(result, Quantity):
                 return result.to_list()
             if isinstance(result, ShownResult):
-                result.remember(model, declared.name, _copied(dict(zip(names, arguments, strict=False)) | named))
+                result.remember(model, declared.name, copied(dict(zip(names, arguments, strict=False)) | named))
             return result
 
         asked.__doc__ = with_arguments(method.__doc__ or "", declared.name, names)
@@ -154,35 +152,9 @@ def _declared_at(place: str) -> Ask:
     return declared
 
 
-def with_recipe(make: Callable[..., Result], /, *arguments: Any, **named: Any) -> Result:
-    """What `make` gives. A chain whose formulas have exceptions remembers how to make itself there."""
-    made = make(*arguments, **named)
-    if hasattr(made, "_recipe") and made.region.exclusions:  # type: ignore[attr-defined]
-        made._recipe = partial(
-            _made_on, make, tuple(map(_copied, arguments)), {k: _copied(x) for k, x in named.items()}
-        )
-    return made
-
-
-def _made_on(make: Callable[..., Result], arguments: tuple[Any, ...], named: dict[str, Any], region: Region) -> Result:
-    def there(argument: Any) -> Any:
-        return argument.on(region) if hasattr(argument, "_recipe") else argument
-
-    return with_recipe(make, *map(there, arguments), **{key: there(each) for key, each in named.items()})
-
-
 def _undecorated(name: str, model: Any, /, *arguments: Any, **named: Any) -> Any:
     """Unlike the function itself, a call by its name can be pickled."""
     return asks_of(type(model))[name].function(model, *arguments, **named)
-
-
-def _copied(argument: Any) -> Any:
-    """The caller may change a list or an array after the ask."""
-    if isinstance(argument, dict):
-        return {key: _copied(each) for key, each in argument.items()}
-    if isinstance(argument, list) and not {list, dict}.isdisjoint(map(type, argument)):
-        return list(map(_copied, argument))
-    return copy(argument) if isinstance(argument, set) or hasattr(argument, "__setitem__") else argument
 
 
 def _kept(argument: Any) -> Any:

@@ -26,7 +26,7 @@ from exactmarkov.asks.verdicts import Verdict, best_of
 from exactmarkov.chains import model_files
 from exactmarkov.chains.asks import arguments, results
 from exactmarkov.chains.asks.checks import CheckAsks
-from exactmarkov.chains.asks.hitting import HittingAsks
+from exactmarkov.chains.asks.hitting import PassageAsks
 from exactmarkov.chains.asks.long_run import LongRunAsks
 from exactmarkov.chains.asks.sampling import SamplingAsks
 from exactmarkov.chains.asks.steps import StepAsks
@@ -40,7 +40,7 @@ from exactmarkov.errors import InvalidInput, Undefined, located
 from exactmarkov.io.files.saved import read_saved_matrix
 
 
-class Chain(LongRunAsks, HittingAsks, StepAsks, CheckAsks, SamplingAsks):
+class Chain(LongRunAsks, PassageAsks, StepAsks, CheckAsks, SamplingAsks):
     """A finite Markov chain in discrete time, held exactly.
 
     Args:
@@ -142,9 +142,7 @@ class Chain(LongRunAsks, HittingAsks, StepAsks, CheckAsks, SamplingAsks):
     @property
     def matrix(self) -> Matrix:
         """The transition matrix, in the chain's convention."""
-        matrix: Matrix = (
-            everywhere(self, Chain._usual_matrix, is_formula=True) if self._recipe else self._usual_matrix()
-        )
+        matrix: Matrix = everywhere(self, Chain._usual_matrix, is_formula=True) if self.recipe else self._usual_matrix()
         return matrix
 
     def _usual_matrix(self) -> Matrix:

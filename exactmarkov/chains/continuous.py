@@ -33,13 +33,13 @@ from exactmarkov.asks.types import (
     Value,
     VectorLike,
 )
-from exactmarkov.asks.values import Array, Matrix, Quantity, Vector
+from exactmarkov.asks.values import Array, Definition, Matrix, Quantity, Vector
 from exactmarkov.asks.verdicts import Verdict, best_of, decide
 from exactmarkov.chains.asks import arguments, results
+from exactmarkov.chains.asks.hitting import HittingAsks
 from exactmarkov.chains.building.rates import from_matrix, from_transitions, readings, require_valid
 from exactmarkov.chains.chain import Chain
-from exactmarkov.chains.finite import FiniteChain
-from exactmarkov.chains.maths import checks, equations, generators, hitting, stationary
+from exactmarkov.chains.maths import checks, generators, hitting, stationary
 from exactmarkov.chains.maths.closed_forms import Evolution
 from exactmarkov.chains.maths.stored import StoredChain
 from exactmarkov.chains.maths.structure import decide_by_cases
@@ -53,7 +53,7 @@ class _Laws(NamedTuple):
     region: Region
 
 
-class ContinuousChain(FiniteChain):
+class ContinuousChain(HittingAsks):
     """A finite Markov chain in continuous time, held exactly. The arguments are as for `Chain`.
 
     >>> queue = ContinuousChain("[-2 2 0; 1 -3 2; 0 1 -1]")
@@ -300,33 +300,6 @@ class ContinuousChain(FiniteChain):
         values = {i: 1 / rate if rate else Special.INFINITE for i, rate in enumerate(generators.exit_rates(model))}
         return results.one_or_all(model, position, values, model.generic_region, results.UNNAMED)
 
-    @overload
-    def stationary_distribution(self, state: None = None) -> Vector: ...
-    @overload
-    def stationary_distribution(self, state: StateLike) -> Value: ...
-    @number_ask(Trait.STATIONARY | Trait.ONE_SYSTEM | Trait.STEPS_SHOW_ABSENCE, derivation="balance.stationary")
-    def stationary_distribution(self, state: StateLike | None = None) -> Array:
-        """The unique π with πQ = 0, or its value at one state. Raises `Undefined` if there are several.
-
-        >>> ContinuousChain("[-2 2; 1 -1]").stationary_distribution()
-        Vector(0: 1/3, 1: 2/3)
-        """
-        model, position = self.stored, arguments.optional_state(self.stored, state, "state")
-        law = generators.in_time(model, stationary.unique_law(self._jumps.stored))
-        return results.one_or_all(model, position, law, model.generic_region, generators.balance_equations(model, law))
-
-    @ask("vectors", derivation="balance.stationary")
-    def stationary_distributions(self) -> tuple[Vector, ...]:
-        """One stationary distribution for each recurrent class. All others are mixtures of these.
-
-        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").stationary_distributions()
-        (Vector(0: 0, 1: 1, 2: 0), Vector(0: 0, 1: 0, 2: 1))
-        """
-        model, jumps = self.stored, self._jumps.stored
-        results.check_size(len(model.recurrent_classes), len(model))
-        laws = (generators.in_time(model, stationary.law_on(jumps, members)) for members in model.recurrent_classes)
-        return tuple(results.vector(model, law, jumps.region, generators.balance_equations(model, law)) for law in laws)
-
     @ask(
         "numbers",
         Trait.STATIONARY | Trait.STEPS_SHOW_ABSENCE,
@@ -355,43 +328,6 @@ class ContinuousChain(FiniteChain):
         return law
 
     @overload
-    def hitting_probability(
-        self, targets: StatesLike, start: list[StateLike] | None = None, avoid: StatesLike | None = ...
-    ) -> Vector: ...
-    @overload
-    def hitting_probability(self, targets: StatesLike, start: StateLike, avoid: StatesLike | None = ...) -> Value: ...
-    @number_ask(Trait.PROBABILITY | Trait.ONE_SYSTEM | Trait.RECURSION, derivation="first_step.hitting_probability")
-    def hitting_probability(
-        self, targets: StatesLike, start: StatesLike | None = None, avoid: StatesLike | None = ()
-    ) -> Array:
-        """The probability of reaching a target before any state in `avoid`, from one start or each. Time 0 counts.
-
-        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").hitting_probability([2], start=0)
-        Fraction(2, 3)
-        """
-        result: Array = asks_of(Chain)["hitting_probability"].function(self._jumps, targets, start, avoid)
-        return result
-
-    @overload
-    def hitting_time(self, targets: StatesLike, start: list[StateLike] | None = None) -> Vector: ...
-    @overload
-    def hitting_time(self, targets: StatesLike, start: StateLike) -> Value: ...
-    @number_ask(Trait.MEAN_TIME | Trait.ONE_SYSTEM | Trait.RECURSION, derivation="first_step.hitting_time")
-    def hitting_time(self, targets: StatesLike, start: StatesLike | None = None) -> Array:
-        """The mean time to reach a target, from one start or each; infinite if that may never happen.
-
-        >>> ContinuousChain("[-2 2; 1 -1]").hitting_time([1], start=0)
-        Fraction(1, 2)
-        """
-        jumps, stays = self._jumps, generators.holding_times(self.stored)
-        goal, position, starts = jumps._approach(targets, start)
-        values = hitting.rewards(jumps.stored, starts, goal, stays, jumps.stored.region)
-        definition = equations.first_step(
-            "k", jumps.stored, values, stays.__getitem__, equations.at_targets(goal, ZERO)
-        )
-        return results.by_start(self.stored, position, values, jumps.stored.region, definition, goal)
-
-    @overload
     def return_time(self, state: None = None) -> Vector: ...
     @overload
     def return_time(self, state: StateLike) -> Value: ...
@@ -402,7 +338,7 @@ class ContinuousChain(FiniteChain):
         >>> ContinuousChain("[-2 2; 1 -1]").return_time()
         Vector(0: 3/2, 1: 3/2)
         """
-        model, position, jumps = self.stored, arguments.optional_state(self.stored, state, "state"), self._jumps.stored
+        model, position, jumps = self.stored, arguments.optional_state(self.stored, state, "state"), self._moves
         if position in model.absorbing_states:
             raise Undefined(f"state {model.states[position]} is never left, so it is never returned to")
         values: dict[int, Entry] = dict.fromkeys(model.transient_states, Special.INFINITE)
@@ -420,7 +356,7 @@ class ContinuousChain(FiniteChain):
         Matrix([0, 1/2; 1, 0])
         """
         results.check_size(len(self.stored), len(self.stored))
-        jumps, stays, everyone = self._jumps.stored, generators.holding_times(self.stored), range(len(self.stored))
+        jumps, stays, everyone = self._moves, self._stays, range(len(self.stored))
         to = [hitting.rewards(jumps, everyone, [j], stays, jumps.region) for j in everyone]
         return results.matrix(
             self.stored, [{j: to[j][i] for j in everyone} for i in everyone], self.stored.generic_region
@@ -433,36 +369,26 @@ class ContinuousChain(FiniteChain):
         >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").fundamental_matrix()
         Matrix([1/3])
         """
-        model, stays = self.stored, generators.holding_times(self.stored)
-        visits = hitting.visits(hitting.transient_rows(self._jumps.stored))
+        model, stays = self.stored, self._stays
+        visits = hitting.visits(hitting.transient_rows(self._moves))
         rows = [{j: count * stays[j] for j, count in row.items()} for row in visits.values()]
         return results.matrix(model, rows, model.generic_region, over=(model.transient_states,) * 2)
 
-    @ask("numbers", Trait.MEAN_TIME | Trait.ONE_SYSTEM, derivation="long_run.absorption")
-    def absorption_time(self) -> Vector:
-        """The mean time from each transient state until the chain enters a recurrent class.
+    @property
+    def _moves(self) -> StoredChain:
+        return generators.jump_chain(self.stored)
 
-        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").absorption_time()
-        Vector(0: 1/3)
-        """
-        model, transient = self.stored, list(hitting.transient_rows(self.stored))
-        jumps, recurrent = self._jumps.stored, [state for members in model.recurrent_classes for state in members]
-        values = hitting.rewards(jumps, transient, recurrent, generators.holding_times(model), jumps.region)
-        return results.vector(model, values, model.generic_region, over=transient)
+    @property
+    def _stays(self) -> Row:
+        return generators.holding_times(self.stored)
 
-    @ask("numbers", Trait.LAW | Trait.ONE_SYSTEM, derivation="long_run.absorption")
-    def absorption_probability(self) -> Matrix:
-        """The probability of ending in each absorbing state, from each transient state.
-
-        >>> ContinuousChain("[-3 1 2; 0 0 0; 0 0 0]").absorption_probability()
-        Matrix([1/3, 2/3])
-        """
-        ends: Matrix = asks_of(Chain)["absorption_probability"].function(self._jumps)
-        return ends
+    def _in_equilibrium(self, law: Row) -> tuple[Row, Definition]:
+        law = generators.in_time(self.stored, law)
+        return law, generators.balance_equations(self.stored, law)
 
     @property
     def _jumps(self) -> Chain:
-        chain = Chain.from_stored(generators.jump_chain(self.stored))
+        chain = Chain.from_stored(self._moves)
         chain.default_initial = self.default_initial
         return chain
 

@@ -1,4 +1,4 @@
-"""`Counts`: observed transitions, the exact estimate that they give, and the test of their order."""
+"""`Counts`: observed transitions, and the exact estimate that they give."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, groupby
 from os import PathLike
-from typing import Any, Literal, Self
+from typing import Any, Self, overload
 
 from flint import fmpq
 
@@ -33,106 +33,24 @@ from exactmarkov.asks.types import (
     Value,
     Whole,
 )
-from exactmarkov.asks.values import Definition, Matrix, Quantity, Term, Vector, entry_name
+from exactmarkov.asks.values import Definition, Matrix, Term, Vector, entry_name
 from exactmarkov.asks.verdicts import Verdict
 from exactmarkov.chains.asks import arguments, results
-from exactmarkov.chains.asks.arguments import whole_number
-from exactmarkov.chains.asks.results import Record
+from exactmarkov.chains.asks.orders import OrderTest, on_tuples, order_test, read_order
 from exactmarkov.chains.building import matrices
 from exactmarkov.chains.building.validation import AMBIGUOUS
 from exactmarkov.chains.chain import Chain
 from exactmarkov.chains.finite import FiniteChain, HasChain
 from exactmarkov.chains.maths import equations, estimation
 from exactmarkov.chains.maths.checks import sign_flaws
-from exactmarkov.chains.maths.orders import Comparison, Paths, table_on_tuples, windows
 from exactmarkov.chains.maths.stored import StoredChain
-from exactmarkov.core import limits
 from exactmarkov.core.notes import noting
 from exactmarkov.core.states import Label, States
-from exactmarkov.errors import InvalidInput, Undefined, listed, located, unknown
+from exactmarkov.errors import InvalidInput, Undefined, listed, located
 from exactmarkov.io.files.observed import Column, Values, is_frame, read_observed
-from exactmarkov.io.grammar.reader import Reader
 from exactmarkov.io.paste.labels import is_missing, read_states, sequences_in
 from exactmarkov.io.paste.matrices import read_matrix
 from exactmarkov.io.paste.rows import is_list, items_of
-
-# Observed sequences seen at a higher order, and the report of a test between two orders.
-
-_PARTS = ("statistic", "degrees_of_freedom", "p_value", "windows")
-
-
-class OrderTest(Record):
-    """A `summary`, the `statistic`, its `degrees_of_freedom`, an enclosed `p_value`, and the number of `windows`."""
-
-    summary: str
-    statistic: Value
-    degrees_of_freedom: int
-    p_value: Enclosure
-    windows: int
-
-    def __init__(self, paths: Paths, order: int, against: int) -> None:
-        if against <= order:
-            raise InvalidInput(f"against: give an order above {order}")
-        _require_a_window(paths, against)
-        cells = windows(paths, against + 1)
-        comparison = Comparison(cells, order)
-        self._logarithms = comparison.logarithms
-        super().__init__(
-            {
-                "summary": _summary(comparison, order, against),
-                "statistic": Quantity((), (comparison.statistic,), Region()),
-                "degrees_of_freedom": comparison.degrees_of_freedom,
-                "p_value": comparison.p_value,
-                "windows": cells.total(),
-                "evidence": "enclosure",
-            }
-        )
-
-    @property
-    def exact_statistic(self) -> Any:
-        """The statistic as a SymPy sum of logarithms of primes."""
-        import sympy
-
-        return sympy.Add(*(multiple * sympy.log(prime) for prime, multiple in self._logarithms.items()))
-
-    def _part(self, name: Any) -> Any:
-        if not isinstance(name, str) or name not in _PARTS:
-            raise unknown("part", name, _PARTS)
-        part = self._parts[name]
-        return Quantity((), (fmpq(part),), Region()) if isinstance(part, int) else part
-
-
-def read_order(given: Any, name: str, *, least: int) -> int:
-    return whole_number(given, name, limits.ORDER, least=least)
-
-
-def on_tuples(table: StoredChain, paths: Paths, order: int, pseudocount: Any = 0) -> tuple[StoredChain, Row]:
-    """The counts between tuples, and the visits to each. Only transitions that can happen get the pseudocount."""
-    _require_a_window(paths, order)
-    with located("pseudocounts"):
-        extra = None if is_list(pseudocount) else Reader(Region(), frozenset()).scalar(pseudocount)
-        if not isinstance(extra, fmpq) or extra < 0:
-            raise InvalidInput("above order 1, give one rational number, 0 or more")
-    return table_on_tuples(table, paths, order, extra)
-
-
-def _require_a_window(paths: Paths, order: int) -> None:
-    if max(map(len, paths)) <= order:
-        raise InvalidInput(f"order {order} needs a sequence of at least {order + 1} states")
-
-
-def _summary(comparison: Comparison, order: int, against: int) -> str:
-    if not comparison.degrees_of_freedom:
-        return f"These data cannot tell order {order} from order {against}: no degree of freedom is left."
-    thin, total = comparison.thin_cells()
-    doubt = f" It may be far off here: {thin} of the {total} cells expect fewer than 5 windows." if thin else ""
-    return (
-        f"A small p-value speaks against order {order} and for order {against}. "
-        f"It is from the asymptotic χ² law, and proves neither.{doubt}"
-    )
-
-
-# `Counts`: observed transitions, and the exact estimate that they give.
 
 
 class Counts(HasChain):
@@ -149,10 +67,8 @@ class Counts(HasChain):
     region = Region()  # Counts have no symbols.
     estimate_defaults: Mapping[str, Any] = {}  # The `pseudocounts` and `rows` of a problem file.
     _visits: Row | None = None
-    _observed: tuple[StoredChain, list[list[int]]] | None = (
-        None  # The table of order 1, and the sequences as positions.
-    )
-    _order = 1
+    observed: tuple[StoredChain, list[list[int]]] | None = None  # The table of order 1, and the sequences as positions.
+    order = 1
     notes: tuple[str, ...] = ()  # How the sequences were read.
 
     def __init__(
@@ -208,9 +124,9 @@ class Counts(HasChain):
         rows = estimation.count_transitions(paths, len(labels))
         counts.stored = StoredChain(labels, rows, Region(), matrices.check_convention(convention))
         counts._visits = {state: fmpq(visits) for state, visits in Counter(chain.from_iterable(paths)).items()}
-        counts._observed, counts._order = (counts.stored, paths), read_order(order, "order", least=1)
-        if counts._order > 1:
-            counts.stored, counts._visits = on_tuples(counts.stored, paths, counts._order)
+        counts.observed, counts.order = (counts.stored, paths), read_order(order, "order", least=1)
+        if counts.order > 1:
+            counts.stored, counts._visits = on_tuples(counts.stored, paths, counts.order)
         return counts
 
     @classmethod
@@ -293,10 +209,10 @@ class Counts(HasChain):
         table = self.stored
         pseudocounts = self.estimate_defaults.get("pseudocounts") if pseudocounts is None else pseudocounts
         rows = self.estimate_defaults.get("rows") if rows is None else rows
-        if self._observed is None or self._order == 1 or pseudocounts is None:
-            model = estimation.estimate(table, self._pseudocounts(pseudocounts), self._supplied(rows))
+        if self.observed is None or self.order == 1 or pseudocounts is None:
+            model = estimation.estimate(table, self.read_pseudocounts(pseudocounts), self._supplied(rows))
         elif rows is None:
-            model = estimation.estimate(on_tuples(*self._observed, self._order, pseudocounts)[0], [], {})
+            model = estimation.estimate(on_tuples(*self.observed, self.order, pseudocounts)[0], [], {})
         else:
             raise InvalidInput("above order 1, give `pseudocounts` or `rows`, not both")
         estimate = Chain.from_stored(
@@ -321,12 +237,16 @@ class Counts(HasChain):
             return estimation.audit(table, estimation.estimate(plain, [], {}))
         return estimation.audit(table, arguments.matrix(table, matrix, table.states, convention))
 
+    @overload
+    def order_test(self, order: Whole | None = ..., against: Whole | None = ..., part: None = None) -> OrderTest: ...
+    @overload
+    def order_test(self, order: Whole | None = ..., against: Whole | None = ..., *, part: str) -> Value | Enclosure: ...
     @ask("parts")
     def order_test(
         self,
         order: Whole | None = None,
         against: Whole | None = None,
-        part: Literal["statistic", "degrees_of_freedom", "p_value", "windows"] | None = None,
+        part: str | None = None,
     ) -> Any:
         """The likelihood-ratio test of `order` against a higher one, or one `part` of it. It is never a proof.
 
@@ -335,13 +255,13 @@ class Counts(HasChain):
         >>> Counts.from_sequences("a a b b a a b b a a").order_test().exact_statistic
         16*log(2)
         """
-        if self._observed is None:
+        if self.observed is None:
             raise Undefined("a count table does not show what came before each transition; give sequences")
-        lower = self._order if order is None else read_order(order, "order", least=0)
-        test = OrderTest(
-            self._observed[1], lower, lower + 1 if against is None else read_order(against, "against", least=0)
+        lower = self.order if order is None else read_order(order, "order", least=0)
+        test = order_test(
+            self.observed[1], lower, lower + 1 if against is None else read_order(against, "against", least=0)
         )
-        return test if part is None else test._part(part)
+        return test if part is None else test.part(part)
 
     def __repr__(self) -> str:
         total = sum(estimation.totals(self.stored.all_rows), ZERO)
@@ -363,7 +283,7 @@ class Counts(HasChain):
 
         return equations.direct("P", "the division of each count by its source's total", share)
 
-    def _pseudocounts(self, given: Any) -> list[Row]:
+    def read_pseudocounts(self, given: Any) -> list[Row]:
         if given is None:
             return []
         size = len(self.stored)

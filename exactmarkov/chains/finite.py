@@ -17,11 +17,9 @@ from exactmarkov.algebra.numbers.polynomials import Factors, expanded, free_name
 from exactmarkov.algebra.numbers.reals import Enclosure, Real, bits_for
 from exactmarkov.algebra.regions.region import Exclusion, Region
 from exactmarkov.asks.model import Model
+from exactmarkov.asks.parts import Derived
 from exactmarkov.asks.table import Ask, ask, asks_of, number_ask
-from exactmarkov.asks.types import (
-    Assignments,
-    LawLike,
-)
+from exactmarkov.asks.types import Assignments, LawLike
 from exactmarkov.asks.values import Matrix, Quantity, Vector
 from exactmarkov.asks.verdicts import Verdict
 from exactmarkov.chains.asks import arguments
@@ -65,13 +63,12 @@ class HasChain(Model):
         return self if asks_of(type(self)).get(ask.name) is ask else self.chain
 
 
-class FiniteChain(HasChain):
+class FiniteChain(HasChain, Derived):
     """Sets of states come in state order. If allowed parameter values disagree on one, `Undefined` shows both."""
 
     stored: StoredChain
     default_initial: dict[Label, Scalar] | None = None  # The starting law for asks that are given none.
     _inferred = False  # Whether the convention was.
-    _recipe: Callable[[Region], FiniteChain] | None = None  # Makes it anew, where its formulas have exceptions.
     _leading = ONE
     _by_modulus = True  # Whether that, or the real part, says how slowly an eigenvalue's share dies out.
 
@@ -148,14 +145,14 @@ class FiniteChain(HasChain):
 
     @property
     def _allowed(self) -> Region:
-        return self.region.whole() if self._recipe else self.region
+        return self.region.whole() if self.recipe else self.region
 
     def on(self, region: Region) -> Self:
-        if self._recipe is None:
+        if self.recipe is None:
             return self.with_chain(matrices.on_values(self.stored, region))
-        made = self._recipe(region)
+        made = self.recipe(region)
         chain = self.with_chain(made.stored)
-        chain._recipe = made._recipe
+        chain.recipe = made.recipe
         return chain
 
     def _start_from(self, initial: Any) -> None:
@@ -168,7 +165,7 @@ class FiniteChain(HasChain):
 
     def with_chain(self, model: StoredChain) -> Self:
         chain = copy(self)
-        chain.stored, chain._recipe = model, None
+        chain.stored, chain.recipe = model, None
         return chain
 
     # What the graph answers.
@@ -261,7 +258,7 @@ class FiniteChain(HasChain):
         """
         region = self.stored.region
         variable = symbol(free_name(region.symbols, "x", "z"))
-        return Quantity((), (value_at(expanded(self._factors()), variable),), region)
+        return Quantity((), (value_at(expanded(self.characteristic_factors()), variable),), region)
 
     @ask("multiset", derivation="spectral.eigenvalues")
     def eigenvalues(self) -> Spectrum:
@@ -270,7 +267,7 @@ class FiniteChain(HasChain):
         >>> Chain("[0.6 0.4 0; 0 0.6 0.4; 0.2 0.2 0.6]").eigenvalues()
         Vector(0: 1, 1: (2 + I)/5, 2: (2 - I)/5)
         """
-        values = spectrum.eigenvalues(self._factors(), self.stored.region, by_modulus=self._by_modulus)
+        values = spectrum.eigenvalues(self.characteristic_factors(), self.stored.region, by_modulus=self._by_modulus)
         return Spectrum((States(range(len(values))),), tuple(values), self.stored.region)
 
     @number_ask(derivation="spectral.eigenvalues")
@@ -301,11 +298,11 @@ class FiniteChain(HasChain):
         # The matrix whose eigenvalues are meant.
         return self.stored
 
-    def _factors(self) -> Factors:
+    def characteristic_factors(self) -> Factors:
         return spectrum.characteristic_factors(dict(enumerate(self.square.all_rows)))
 
     def _gap(self, *, by_modulus: bool) -> Scalar | Root | Real:
-        gap = spectrum.gap(self._factors(), self.stored.region, self._leading, by_modulus=by_modulus)
+        gap = spectrum.gap(self.characteristic_factors(), self.stored.region, self._leading, by_modulus=by_modulus)
         if gap is None:
             raise Undefined("a chain with one state has no second eigenvalue")
         return gap

@@ -1,4 +1,4 @@
-"""MODEL on the command line: a problem file, a saved matrix, standard input, or the matrix itself."""
+"""What a command is given: MODEL, as a file or as the matrix itself, and name=value words."""
 
 import argparse
 import os

@@ -5,15 +5,13 @@ import os
 import re
 import shlex
 import signal
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
 from exactmarkov import oracles
 from exactmarkov.cli.inputs import add_model_arguments, read_model
 from exactmarkov.cli.output import Output, exit_status
+from exactmarkov.core.budget import on_request_to_end
 from exactmarkov.errors import InvalidInput, listed, quoted
 from exactmarkov.oracles import reports, running
 from exactmarkov.oracles.adapters import ADAPTERS, TIMEOUT, command
@@ -111,7 +109,8 @@ def _run(options: argparse.Namespace, output: Output) -> int:
     is_new = options.record_failures and not options.known_failures.exists()
     listed_failures = running.read(options.known_failures) if options.known_failures and not is_new else []
     notes: list[str] = []
-    with _ending_cleanly():
+    # A request to end counts as Ctrl-C, since the command under test would outlive us.
+    with on_request_to_end(signal.default_int_handler):
         report = oracles.run(
             chosen_cases(options, options.paths, notes),
             options.command or options.adapter,
@@ -139,21 +138,6 @@ def _rerun(options: argparse.Namespace, case: oracles.Case) -> str:
     words = ["exactmarkov", "oracle", "run", *options.paths, *options.model_words, "--id", case.id]
     words += [f"--{name}={getattr(options, name)}" for name in ("tier", "timeout") if getattr(options, name)]
     return shlex.join([*words, *(["--", *options.command] if options.command else ["--adapter", options.adapter])])
-
-
-@contextmanager
-def _ending_cleanly() -> Iterator[None]:
-    """Treat a request to end as Ctrl-C, since the command under test has its own process group and would outlive us."""
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if is_main and hasattr(signal, name)]
-    unhandled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
-    for number in unhandled:
-        signal.signal(number, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        for number in unhandled:
-            signal.signal(number, signal.SIG_DFL)
 
 
 # Which cases `oracle` works on: a part of the suite, stored files, or the user's own model.

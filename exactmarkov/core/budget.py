@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from time import monotonic
 from typing import Any, BinaryIO, NoReturn, TypeVar
 
@@ -83,8 +83,7 @@ def each_within(
             done += 1
 
 
-@contextmanager
-def _ending_together(worker: int) -> Iterator[None]:
+def _ending_together(worker: int) -> AbstractContextManager[None]:
     """A signal that would end this process ends the worker first."""
 
     def end(number: int, _: object) -> None:
@@ -92,10 +91,16 @@ def _ending_together(worker: int) -> Iterator[None]:
         signal.signal(number, signal.SIG_DFL)
         os.kill(os.getpid(), number)
 
+    return on_request_to_end(end)
+
+
+@contextmanager
+def on_request_to_end(handler: Callable[[int, Any], object]) -> Iterator[None]:
+    """Handle the signals that would end this process, unless its owner does already."""
     is_main = threading.current_thread() is threading.main_thread()
     unhandled = [each for each in _ENDING if is_main and signal.getsignal(each) == signal.SIG_DFL]
     for number in unhandled:
-        signal.signal(number, end)
+        signal.signal(number, handler)
     try:
         yield
     finally:

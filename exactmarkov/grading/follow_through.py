@@ -19,7 +19,7 @@ from exactmarkov.chains.maths.stored import StoredChain
 from exactmarkov.errors import Error, Undefined
 from exactmarkov.grading.keys import Key
 from exactmarkov.grading.variations import Asked
-from exactmarkov.problems.claims.reading import Figure
+from exactmarkov.problems.claims.entries import Figure
 from exactmarkov.problems.spec import ModelSpec
 
 # What a rounded row may stand for, by its cells: one row for each of `REPAIRS`, or None where that cannot mend it.

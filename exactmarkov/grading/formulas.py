@@ -14,8 +14,9 @@ from exactmarkov.grading import hints
 from exactmarkov.grading.keys import INCOMPLETE, RIGHT, Key
 from exactmarkov.grading.marks import Mark
 from exactmarkov.io.grammar.numbers import as_rounded
+from exactmarkov.io.prose.statements import special
 from exactmarkov.problems.claims.judging import as_read, judge
-from exactmarkov.problems.claims.reading import cells_of, special
+from exactmarkov.problems.claims.reading import cells_of
 from exactmarkov.problems.claims.spectra import numbers_in
 
 _TIMES_TRIED = (2, 3, 5)

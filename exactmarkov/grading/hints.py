@@ -21,8 +21,9 @@ from exactmarkov.grading import precision
 from exactmarkov.grading.mistakes import Mistake
 from exactmarkov.grading.slips import Law, excess, fits, last_places, orders, scales
 from exactmarkov.grading.variations import Asked
+from exactmarkov.problems.claims.entries import Figure
 from exactmarkov.problems.claims.figures import broken_sides
-from exactmarkov.problems.claims.reading import Claim, Figure, place
+from exactmarkov.problems.claims.reading import Claim, place
 from exactmarkov.problems.claims.verdicts import agrees
 
 NOT_RIGHT = "That is not right."

@@ -18,11 +18,13 @@ from exactmarkov.grading.mistakes import Mistake, mistakes, without_query
 from exactmarkov.grading.precision import AnswerReader
 from exactmarkov.grading.scheme import USUAL_FIGURES, Rules
 from exactmarkov.grading.variations import Asked
+from exactmarkov.io.prose.statements import special
 from exactmarkov.problems.answers import Answer, checked, may_depend_on_labels
 from exactmarkov.problems.answers import answer as answered
+from exactmarkov.problems.claims.entries import Figure
 from exactmarkov.problems.claims.figures import first_miss
 from exactmarkov.problems.claims.judging import vetted
-from exactmarkov.problems.claims.reading import Claim, Figure, special
+from exactmarkov.problems.claims.reading import Claim
 from exactmarkov.problems.claims.verdicts import agrees, judge_claim
 from exactmarkov.report.text import value_lines
 

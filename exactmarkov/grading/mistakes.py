@@ -21,14 +21,7 @@ from exactmarkov.chains.maths.queries import TRUE, read_query
 from exactmarkov.chains.maths.steps import step
 from exactmarkov.core.states import Label
 from exactmarkov.errors import Error
-from exactmarkov.grading.variations import (
-    MOST_STEPS_BY_HAND,
-    Asked,
-    Finder,
-    Found,
-    each_entry,
-    value_of,
-)
+from exactmarkov.grading.variations import MOST_STEPS_BY_HAND, Asked, Finder, Found, each_entry, value_of
 from exactmarkov.io.grammar.syntax import Node
 from exactmarkov.problems.spec import ModelSpec
 

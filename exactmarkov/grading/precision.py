@@ -15,8 +15,8 @@ from exactmarkov.chains.asks import results
 from exactmarkov.errors import Ambiguous, InvalidInput, quoted
 from exactmarkov.grading.scheme import USUAL_FIGURES
 from exactmarkov.grading.variations import Asked
-from exactmarkov.problems.claims.entries import require_one_value
-from exactmarkov.problems.claims.reading import Claim, Figure, FigureReader, read_claim, read_figures
+from exactmarkov.problems.claims.entries import Figure, require_one_value
+from exactmarkov.problems.claims.reading import Claim, FigureReader, read_claim, read_figures
 
 # So many figures are printed only for a float that was computed: as a float, and pasted as text.
 _FLOAT_FIGURES, _PASTED_FIGURES = range(13, 18), range(15, 18)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias, get_args, overload
 
 from exactmarkov.algebra.numbers.entries import Special
 from exactmarkov.algebra.regions.region import Exclusion
@@ -43,7 +43,8 @@ from exactmarkov.hmm.stored import StoredHMM
 if TYPE_CHECKING:
     from exactmarkov.hmm.sampling import Sample
 
-PARTS = ("initial", "matrix", "emissions")
+Part: TypeAlias = Literal["initial", "matrix", "emissions"]
+PARTS = get_args(Part)
 
 
 class HMM(PrecisionAsks, FittingAsks, AsymptoticAsks, AnalyticityAsks, DecodingAsks, InferenceAsks):
@@ -161,11 +162,17 @@ class HMM(PrecisionAsks, FittingAsks, AsymptoticAsks, AnalyticityAsks, DecodingA
         entries = tuple(x for row in family.rows for x in row or [Special.UNDETERMINED] * len(family.alphabet))
         return Matrix((model.chain.states, family.alphabet), entries, model.region, roles=("state", "symbol"))
 
+    @overload
+    def baum_welch_step(self, observations: Observations, part: None = None, at: Assignments | None = ...) -> Self: ...
+    @overload
+    def baum_welch_step(
+        self, observations: Observations, part: Part, at: Assignments | None = ...
+    ) -> Matrix | Vector: ...
     @ask("parts", Trait.LAW, derivation="trellis.reestimation")
     def baum_welch_step(
         self,
         observations: Observations,
-        part: Literal["initial", "matrix", "emissions"] | None = None,
+        part: Part | None = None,
         at: Assignments | None = None,
     ) -> Any:
         """The model after one exact re-estimation, or its `initial`, `matrix` or `emissions`.
@@ -179,7 +186,7 @@ class HMM(PrecisionAsks, FittingAsks, AsymptoticAsks, AnalyticityAsks, DecodingA
         model = self.real_at(at)
         if part is not None and part not in PARTS:
             raise unknown("part", part, PARTS)
-        sequences = self._sequences(observations) if model.is_finite else []
+        sequences = self.read_sequences(observations) if model.is_finite else []
         if not any(sequences):
             raise InvalidInput("baum_welch_step needs a finite alphabet, and at least one observation")
         longest = max(map(len, sequences))

@@ -19,8 +19,6 @@ from exactmarkov.plots.picture import Picture
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# What a state diagram shows, wherever it is placed; and the same as DOT and Mermaid text.
-
 _RECURRENT = ("#bfe0f5", "#fbdc9e", "#b5e6d3", "#f0c6de", "#d6cdf2", "#f7f0a3", "#f6c3a5")
 _TRANSIENT = ("#e4e4e4", "#f3e9dc", "#e3edf3", "#e9f2df", "#f4e6ee")
 
@@ -120,9 +118,6 @@ def mermaid_lines(diagram: Graph) -> Iterator[str]:
         dashes = "" if group.is_closed else ",stroke-dasharray:4 3"
         yield f"  classDef g{k} fill:{group.colour},stroke:#222,color:#222{dashes}"
     yield from (f"  s{i} -->|{text(label)}| s{j}" for (i, j), label in diagram.arrows.items())
-
-
-# The state diagram.
 
 
 class Diagram(Picture):

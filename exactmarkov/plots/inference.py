@@ -1,4 +1,4 @@
-"""What an HMM believes about its hidden states."""
+"""Pictures of inference in an HMM: its posteriors, and the rounding error of its log-likelihood."""
 
 from __future__ import annotations
 

@@ -129,7 +129,7 @@ def zeros(
     With a `radius`, that disc is judged instead. The picture reaches `extent` from the centre.
     """
     hmm = hmm_of(model)
-    hidden, sequences = hmm.stored, hmm._sequences(observations)
+    hidden, sequences = hmm.stored, hmm.read_sequences(observations)
     if not hidden.symbols:
         raise InvalidInput("the model has no symbol to vary; write the entry of interest as one")
     centre = centre_of(hidden, at)

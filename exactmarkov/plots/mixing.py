@@ -24,8 +24,6 @@ from exactmarkov.plots.picture import BLUE, GREY, RED, Picture, coordinate, plai
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# The distance to the stationary law against the number of steps.
-
 _POINTS = 64
 _FEWEST_STEPS = 10
 _BITS = bits_for(60)  # As for the mixing time, whose powers are kept.
@@ -47,7 +45,7 @@ def convergence(
     limits.CURVE_STATES.check(len(chain), "the chain")
     bound = rational_above(epsilon, "epsilon", above=0, example="1/4")
     height = coordinate(bound, "epsilon")
-    distance = Distance(chain.stored, chain._starts(start))
+    distance = Distance(chain.stored, chain.read_starts(start))
     found = distance.mixing_time(bound)
     time = int(found) if isinstance(found, fmpq) else None
     last = max(_FEWEST_STEPS, 3 * (len(chain) if time is None else time)) if n is None else arguments.steps(n)

@@ -58,7 +58,7 @@ class ModelSpec:
             for key in table.keys() - set(keys):
                 raise unknown("key", key, keys)
             if len(table.keys() & set(kind.sources)) != 1:
-                raise InvalidInput(f"give exactly one of {listed(kind.sources)}")
+                raise InvalidInput(f"give {'exactly one of ' if kind.sources[1:] else ''}{listed(kind.sources)}")
         return cls(kind, {key: value for key, value in table.items() if key != "kind"})
 
     @classmethod

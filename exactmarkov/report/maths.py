@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -15,6 +16,7 @@ from exactmarkov.algebra.numbers.formulas import ATOMS, ONE, RationalFunction, f
 from exactmarkov.algebra.numbers.rationals import to_decimal
 from exactmarkov.algebra.numbers.reals import Complex, Real
 from exactmarkov.algebra.radicals import UNIT
+from exactmarkov.algebra.regions.conditions import Condition
 from exactmarkov.asks.parts import Piecewise
 from exactmarkov.core.states import Label
 from exactmarkov.errors import shortened
@@ -28,6 +30,7 @@ IMPLIED_TIMES = "\N{INVISIBLE TIMES}"
 _MOST_BITS, _MOST_CHARACTERS, _MOST_PLACES, _DIGITS = 56, 400, 16, 6
 _OPENINGS = ("row", "product", "power", "subscript")  # These begin with their first part.
 _NEEDS_NO_SIGN = ("symbol", "function", "brackets", "root", "grid")
+_RELATIONS = {"<=": "≤", ">=": "≥", "!=": "≠"}
 _SPELLINGS = {UNIT: "i", "pi": "π", "alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε"}
 _SPELLINGS |= {"theta": "θ", "lambda": "λ", "mu": "μ", "nu": "ν", "rho": "ρ", "sigma": "σ", "tau": "τ"}
 
@@ -87,7 +90,7 @@ def in_full(value: Entry | int | fmpz) -> Maths:
         case Root():
             return _root(value)
         case Piecewise():
-            return grid((in_full(x), words(" and ".join(map(str, when)) or "otherwise")) for x, when in value.pieces)
+            return brackets(joined(",", (row(in_full(x), *_when(conditions)) for x, conditions in value.pieces)))
     return _from_sympy(value.to_sympy({}))
 
 
@@ -223,7 +226,17 @@ def _polynomial(polynomial: fmpz_mpoly) -> Maths:
     return total(_times([in_full(c), *(_raised(_generator(name), k) for name, k in powers)]) for c, powers in terms)
 
 
+def _when(conditions: Iterable[Condition]) -> list[Maths]:
+    pieces: list[Maths] = []
+    for left, relation, right in (each.sides for each in conditions):
+        sign = operator(_RELATIONS.get(relation, relation))
+        pieces += [words(" and " if pieces else " if "), in_full(left), sign, in_full(right)]
+    return pieces or [words(" otherwise")]
+
+
 def _generator(name: str) -> Maths:
+    if found := re.fullmatch(r"([A-Za-z]+)_?([0-9]+)", name):
+        return subscript(_SPELLINGS.get(found[1], found[1]), Maths("number", found[2]))
     if name in _SPELLINGS or name not in ATOMS:
         return symbol(_SPELLINGS.get(name, name))
     return _applied(ATOMS[name].function, in_full(ATOMS[name].argument))
@@ -266,7 +279,7 @@ def _root(root: Root) -> Maths:
     if (formula := root.in_radicals()) is not None:
         return in_full(formula)
     polynomial = sum((fmpq(c) * formulas.symbol("x") ** k for k, c in enumerate(root.coefficients)), fmpq(0))
-    return call("Root", in_full(polynomial), words(root.nearby()))
+    return call("Root", in_full(polynomial), in_digits(root.approximation(), root.telling_digits()))
 
 
 def _from_sympy(expression: Any) -> Maths:

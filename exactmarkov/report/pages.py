@@ -19,8 +19,6 @@ from exactmarkov.report.formats import html
 from exactmarkov.report.results import array_blocks, model_table, outcome_blocks
 from exactmarkov.report.text import heading, typed
 
-# A model as the blocks of a document.
-
 
 def model_blocks(model: Any) -> Iterator[Block]:
     if isinstance(model, Counts):
@@ -59,9 +57,6 @@ def _hidden(hmm: Any) -> Iterator[Block]:
         yield table("state", labels, names, lambda i, k: parts[names[k]][i])
     if others := [name for name in parts if name not in names]:
         yield f"Not shown here: {listed(others)}."
-
-
-# An answer as a section of a report.
 
 
 def answer_section(answer: Answer, steps: Literal["none", "folded", "shown"]) -> Section:

@@ -127,3 +127,15 @@ def test_a_float_beside_a_long_fraction_by_chance():
 def test_emissions_in_percent():
     hmm = em.HMM(em.Chain("[70 30; 40 60]"), "[90 10; 20 80]", [50, 50])
     assert hmm.likelihood([0]) == Fraction(11, 20)
+
+
+@pytest.mark.parametrize("corner", ["%", "(%)"])
+def test_the_unit_may_stand_in_the_corner(corner):
+    assert em.Chain(f"{corner},a,b\na,80,20\nb,30,70") == em.Chain("[.8 .2; .3 .7]", states="a b")
+
+
+def test_a_diagonal_may_be_printed_to_fewer_places():
+    chain = em.ContinuousChain("[-1.235 1.2346; 1 -1]", convention="rows", rounded="normalize")
+    assert chain.generator()[0, 0] == Fraction("-1.2346")
+    with pytest.raises(em.InvalidInput):
+        em.ContinuousChain("[-1.236 1.2346; 1 -1]", convention="rows", rounded="normalize")

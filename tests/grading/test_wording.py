@@ -28,6 +28,12 @@ LIKELIHOOD = HIDDEN, "ask = 'likelihood'\nobservations = [0, 1]"
 VISITS = RUIN, "ask = 'fundamental_matrix'"
 DURATION = RUIN, "ask = 'hitting_time'\ntargets = [1, 4]\nstart = 2"
 LETTERED = "states = ['A', 'B']\nmatrix = '[.9 .1; .3 .7]'", "ask = 'P(X1 = B | X0 = A)'"
+SYMBOLIC = "matrix = '[1-a a; b 1-b]'", "ask = 'stationary_distribution'\nstate = 0"
+IN_TIME = "kind = 'ctmc'\nmatrix = '[-1 1; 2 -2]'", "ask = 'transition_probability'\nt = 't'\nstart = 0\nend = 0"
+HIGH_OR_LOW = (
+    HIDDEN.replace("'dry', 'wet'", "'H', 'L'") + "\nalphabet = 'u n'",
+    "ask = 'likelihood'\nobservations = 'u n'",
+)
 RIGHT, WRONG, REVIEW = ["correct"], ["wrong"], ["ambiguous", "unreadable"]
 
 CASES = [
@@ -90,6 +96,21 @@ CASES = [
     (TRELLIS, RIGHT, ["[.4 .2; .084 .108]", "[.4 .084; .2 .108]", "dry: .4, .084\nwet: .2, .108"]),
     ((SKY, TWO_STEPS[1].replace("2", "'n'")), RIGHT, ["p(n) = 1/4 - 0.6^n/4"]),
     ((SKY, TWO_STEPS[1].replace("2", "'n'")), REVIEW, ["p(n+1) = 1/4 - 0.6^n/4"]),
+    (LAW, RIGHT, ["3/4 and 1/4 respectively"]),
+    ((SKY, "ask = 'eigenvalues'"), RIGHT, ["λ ∈ {1, 0.6}"]),
+    (("matrix = '[0 1; 1 0]'", "ask = 'limiting_distribution'\nstart = 0"), RIGHT, ["does not converge"]),
+    ((SKY, "ask = 'eigenvalues'"), RIGHT, ["λ_{1,2} = 1, 0.6"]),
+    ((SKY, "ask = 'eigenvalues'"), REVIEW, ["λ^2 = 1, 0.6"]),
+    (SHARE, REVIEW, ["P(\\overline{dry}) = .75", "P(\\bar{dry}) = .75"]),
+    (SYMBOLIC, RIGHT, ["1 - a/(a+b) = b/(a+b)", "x = b/(a+b)"]),
+    (SYMBOLIC, REVIEW, ["a = b/(a+b)", "aπ_0 = b/(a+b)"]),
+    (IN_TIME, RIGHT, ["P_00(t) = 2/3 + 1/3 e^(-3t)"]),
+    (IN_TIME, REVIEW, ["P_00'(t) = 2/3 + 1/3 e^(-3t)", "P_00(2t) = 2/3 + 1/3 e^(-3t)"]),
+    (HIGH_OR_LOW, RIGHT, ["P(u, n) = .192", "likelihood = .192", "P(O|λ) = .192"]),
+    (HIGH_OR_LOW, REVIEW, ["P(n, u) = .192"]),
+    (TWO_DAYS, RIGHT, ["P(X₂ = W | X₀ = D) = .16"]),
+    (TWO_DAYS, REVIEW, ["P(X₂ = D | X₀ = W) = .16"]),
+    (VISITS, RIGHT, ["inv(I-Q) = [9/7 6/7; 3/7 9/7]"]),
     (LETTERED, RIGHT, ["P_AB = .1"]),
     (LETTERED, REVIEW, ["P_BA = .1"]),
     (LAW, RIGHT, ["π' = (.75, .25)", "πP = π = (.75, .25)", "long-run law = (.75, .25)"]),

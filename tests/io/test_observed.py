@@ -57,6 +57,8 @@ def counted(counts):
         ("p.txt", "0    a\n1    a\n2    b\nName: s, dtype: object", {}, TWO[:1]),
         ("p.txt", "T\nH\nH\nT\nH", {}, ["T H H T H"]),
         ("p.txt", "run walk walk rest\nwalk rest rest walk", {}, ["run walk walk rest", "walk rest rest walk"]),
+        ("p.csv", "2024-01-02,a\n2024-01-01,a\n2024-01-03,b\n", {}, TWO[:1]),
+        ("p.csv", "student,week1,week2,week3,week4\nAl,a,a,b,\nBo,b,a,b,b\n", {}, TWO),
         ("p.csv", "a,NA,a", {"states": ["a", "NA"]}, None),
     ],
 )
@@ -83,6 +85,9 @@ def test_a_file_of_paths(tmp_path, name, text, keys, paths):
         ("day,state\n1,a\n2,b\nday,state\n3,a\n", "come twice"),
         ("chain1,chain2,chain3\na,b,a\nb,b,a\n", "each column"),
         ("a,b,-,a,b", "missing value"),
+        ("101,a\n101,b\n101,a\n102,b\n102,b\n102,a\n", "ids"),
+        ("id,sequence\n1,ABBA\n2,BAAB\n3,ABBA\n", "whole path"),
+        ("id,path\n1,a-b-b\n2,b-a\n", "whole path"),
         ("a,b,NULL,a,b", "missing value"),
         ("id,time,state\n7,,a\n7,2,b\n", "nothing under 'time'"),
     ],

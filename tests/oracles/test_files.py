@@ -167,7 +167,7 @@ def test_a_generator_is_not_taken_for_a_matrix():
 
 
 def test_the_manual_lists_every_quantity_and_family():
-    page = (ROOT / "docs" / "oracles.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "oracle-format.md").read_text(encoding="utf-8")
     rows = [f"| `{name}` | {', '.join(each.arguments)} | {each.description} |" for name, each in QUANTITIES.items()]
     rows += [f"| `{name}` | {each.description} |" for name, each in FAMILIES.items()]
     assert [row for row in rows if row not in page] == []

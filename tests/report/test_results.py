@@ -42,3 +42,17 @@ def test_marks_are_shown():
     book = em.grade(HOMEWORK / "set.toml", HOMEWORK / "class.csv")
     assert "<th>Ada</th>" in book._repr_html_()
     assert "status correct" in book.students[0].answers["matrix"]._repr_html_()
+
+
+def test_a_value_in_pieces_and_an_indexed_symbol_are_typeset():
+    kernel = em.samplers.metropolis_hastings([1, "p_1"], "[0 1; 1 0]", parameters="p_1 > 0")
+    times = kernel.hitting_time([1], start=[0])
+    assert times.to_latex().replace(" ", "") == (
+        r"\begin{pmatrix}\left(1\text{if}p_{1}\ge1,\frac{1}{p_{1}}\text{otherwise}\right)\end{pmatrix}"
+    )
+    assert "otherwise" in times._repr_html_()
+
+
+def test_symbolic_complex_eigenvalues_pickle():
+    values = em.Chain("[1-p p 0; 0 1-p p; p 0 1-p]", convention="rows").eigenvalues()
+    assert pickle.loads(pickle.dumps(values)) == values

@@ -1,5 +1,6 @@
-"""Polynomial blocks, by Bareiss's elimination on sparse rows. Every entry stays a minor, so every division is exact.
+"""Blocks with symbols: by Bareiss's elimination on sparse rows or, if small, by Cramer's rule.
 
+In the elimination every entry stays a minor, so every division is exact.
 The eliminated unknowns fall into connected groups, the subtrees of the elimination tree. A row is scaled by the
 determinants of only those groups that it has met, which keeps the minors as small as the graph allows.
 """

@@ -1,7 +1,7 @@
 """The audit of a sampler: invariance, convergence, speed and Monte Carlo error are separate questions."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from exactmarkov.asks.parts import everywhere
 from exactmarkov.asks.table import asks_of
 from exactmarkov.asks.types import Value
 from exactmarkov.asks.values import Quantity
-from exactmarkov.asks.verdicts import Verdict, all_of, decide
+from exactmarkov.asks.verdicts import Evidence, Verdict, all_of, decide
 from exactmarkov.chains.asks import arguments
 from exactmarkov.chains.asks.results import Record
 from exactmarkov.chains.finite import FiniteChain
@@ -33,6 +33,7 @@ _SURELY_QUICK = 8  # States, with numbers for entries.
 _DENSE, _MOST_DENSE_STATES = ("absolute_spectral_gap", "mixing_time"), 128
 
 
+@dataclass(frozen=True, repr=False)
 class SamplerAudit(Record):
     """A `summary`, the verdicts of `checklist`, and figures. It is true if the law converges to the target."""
 
@@ -51,6 +52,7 @@ class SamplerAudit(Record):
     integrated_autocorrelation_time: Value | None
     effective_sample_size: Value | None
     left_out: str | None
+    evidence: Evidence
 
     def __bool__(self) -> bool:
         return bool(self.converges)
@@ -120,7 +122,7 @@ def audit(
     left_out = "; ".join(f"{name}: {reason}" for name, reason in figures.left_out.items()) or None
     summary = _summary(checks, never_moves=not moves)
     evidence = "enclosure" if any(x and type(x.entries[0]) is Real for x in figures.found.values()) else "exact"
-    return SamplerAudit({"summary": summary, **checks, **figures.found, "left_out": left_out, "evidence": evidence})
+    return SamplerAudit.of(summary=summary, **checks, **figures.found, left_out=left_out, evidence=evidence)
 
 
 class _Figures:

@@ -5,12 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactmarkov.asks.table import ask
-from exactmarkov.asks.types import (
-    LawLike,
-    MatrixLike,
-    StatesLike,
-    VectorLike,
-)
+from exactmarkov.asks.types import LawLike, MatrixLike, StatesLike, VectorLike
 from exactmarkov.asks.verdicts import Verdict, decide
 from exactmarkov.chains.asks import arguments
 from exactmarkov.chains.finite import FiniteChain

@@ -6,40 +6,40 @@ With symbols, a result is a formula for the parameter values at which every non-
 from collections.abc import Sequence
 from typing import Any, overload
 
+from exactmarkov.algebra.linear.sparse import Row
 from exactmarkov.algebra.numbers.entries import Entry, Special
 from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
 from exactmarkov.asks.table import Trait, ask, number_ask
-from exactmarkov.asks.types import (
-    Diagonal,
-    StateLike,
-    StatesLike,
-    Value,
-    VectorLike,
-)
-from exactmarkov.asks.values import Array, Matrix, Term, Vector, entry_name
+from exactmarkov.asks.types import Diagonal, StateLike, StatesLike, Value, VectorLike
+from exactmarkov.asks.values import Array, Definition, Matrix, Term, Vector, entry_name
 from exactmarkov.chains.asks import arguments, results
 from exactmarkov.chains.finite import FiniteChain
 from exactmarkov.chains.maths import equations, hitting, stationary
+from exactmarkov.chains.maths.stored import StoredChain
 from exactmarkov.core.states import Label
 from exactmarkov.errors import InvalidInput, unknown
 from exactmarkov.io.paste.labels import labels_in
 
 
 class HittingAsks(FiniteChain):
+    """In continuous time these are asked of the jump chain, with each visit weighted by how long it lasts."""
+
     @overload
     def stationary_distribution(self, state: None = None) -> Vector: ...
     @overload
     def stationary_distribution(self, state: StateLike) -> Value: ...
     @number_ask(Trait.STATIONARY | Trait.ONE_SYSTEM | Trait.STEPS_SHOW_ABSENCE, derivation="balance.stationary")
     def stationary_distribution(self, state: StateLike | None = None) -> Array:
-        """The unique π with πP = π, or its value at one state. Raises `Undefined` if there are several.
+        """The unique π with πP = π, or πQ = 0 in continuous time; or its value at one state.
+
+        Raises `Undefined` if there are several.
 
         >>> Chain("[1-a a; b 1-b]").stationary_distribution()
         Vector(0: b/(a + b), 1: a/(a + b))
         """
         model, position = self.stored, arguments.optional_state(self.stored, state, "state")
-        region, law = model.generic_region, stationary.unique_law(model)
-        return results.one_or_all(model, position, law, region, equations.stationary(model, law))
+        law, definition = self._in_equilibrium(stationary.unique_law(self._moves))
+        return results.one_or_all(model, position, law, model.generic_region, definition)
 
     @ask("vectors", derivation="balance.stationary")
     def stationary_distributions(self) -> tuple[Vector, ...]:
@@ -48,10 +48,10 @@ class HittingAsks(FiniteChain):
         >>> Chain("[1 0 0; 1/3 1/6 1/2; 0 0 1]").stationary_distributions()
         (Vector(0: 1, 1: 0, 2: 0), Vector(0: 0, 1: 0, 2: 1))
         """
-        model, region = self.stored, self.stored.generic_region
+        model, moves = self.stored, self._moves
         results.check_size(len(model.recurrent_classes), len(model))
-        laws = (stationary.law_on(model, members) for members in model.recurrent_classes)
-        return tuple(results.vector(model, law, region, equations.stationary(model, law)) for law in laws)
+        laws = (self._in_equilibrium(stationary.law_on(moves, members)) for members in model.recurrent_classes)
+        return tuple(results.vector(model, law, model.generic_region, definition) for law, definition in laws)
 
     @overload
     def hitting_probability(
@@ -68,11 +68,11 @@ class HittingAsks(FiniteChain):
         >>> Chain("[1 0 0; 1/3 1/6 1/2; 0 0 1]").hitting_probability([2], start=1)
         Fraction(3, 5)
         """
-        model, (goal, position, starts) = self.stored, self._approach(targets, start)
+        model, (goal, position, starts) = self._moves, self._approach(targets, start)
         avoided = arguments.state_set(model, () if avoid is None else avoid, "avoid")
         if both := avoided and set(goal) & set(avoided):
             raise InvalidInput(f"{model.states.named(sorted(both))} is in both `targets` and `avoid`; choose one")
-        region, values = model.generic_region, hitting.probabilities(model, starts, goal, avoided)
+        region, values = self.generic_region, hitting.probabilities(model, starts, goal, avoided)
         never = "the fact that no target can be reached from {}"
         definition = equations.first_step("h", model, values, lambda _: ZERO, equations.at_targets(goal, ONE), never)
         return results.by_start(model, position, values, region, definition, [*goal, *avoided])
@@ -83,15 +83,69 @@ class HittingAsks(FiniteChain):
     def hitting_time(self, targets: StatesLike, start: StateLike) -> Value: ...
     @number_ask(Trait.MEAN_TIME | Trait.ONE_SYSTEM | Trait.RECURSION, derivation="first_step.hitting_time")
     def hitting_time(self, targets: StatesLike, start: StatesLike | None = None) -> Array:
-        """The mean number of steps to reach a target, from one start or each; infinite if that may never happen.
+        """The mean time to reach a target, from one start or each; infinite if that may never happen.
 
         >>> Chain("[1 0 0; 1/3 1/6 1/2; 0 0 1]").hitting_time([0, 2], start=1)
         Fraction(6, 5)
         """
-        model, (goal, position, starts) = self.stored, self._approach(targets, start)
-        region, values = model.generic_region, hitting.times(model, starts, goal)
-        definition = equations.first_step("k", model, values, lambda _: ONE, equations.at_targets(goal, ZERO))
+        model, (goal, position, starts) = self._moves, self._approach(targets, start)
+        region, stays = self.generic_region, self._stays
+        values = hitting.rewards(model, starts, goal, stays, region) if stays else hitting.times(model, starts, goal)
+        definition = equations.first_step(
+            "k", model, values, lambda i: stays.get(i, ONE), equations.at_targets(goal, ZERO)
+        )
         return results.by_start(model, position, values, region, definition, goal)
+
+    @ask("numbers", Trait.MEAN_TIME | Trait.ONE_SYSTEM, derivation="long_run.absorption")
+    def absorption_time(self) -> Vector:
+        """The mean time from each transient state until the chain enters a recurrent class.
+
+        >>> Chain("[1 0 0; 1/3 1/6 1/2; 0 0 1]").absorption_time()
+        Vector(1: 6/5)
+        """
+        model, region, stays = self._moves, self.generic_region, self._stays
+        values = hitting.absorption_times(model, stays)
+        definition = equations.first_step("t", model, values, lambda i: stays.get(i, ONE), {})
+        return results.vector(model, values, region, definition, model.transient_states)
+
+    @ask("numbers", Trait.LAW | Trait.ONE_SYSTEM, derivation="long_run.absorption")
+    def absorption_probability(self) -> Matrix:
+        """The probability of ending in each absorbing state, from each transient state.
+
+        >>> Chain("[1 0 0; 1/3 1/6 1/2; 0 0 1]").absorption_probability()
+        Matrix([2/5, 3/5])
+        """
+        model, region = self._moves, self.generic_region
+        ends = hitting.absorption_probabilities(model)
+        definition = equations.first_step_by_pairs(
+            "B", model, lambda i, j: (model.row(i).get(j, ZERO), {k: row.get(j, ZERO) for k, row in ends.items()})
+        )
+        over = model.transient_states, model.absorbing_states
+        return results.matrix(model, list(ends.values()), region, definition, over)
+
+    @property
+    def _moves(self) -> StoredChain:
+        return self.stored
+
+    @property
+    def _stays(self) -> Row:
+        """The mean length of a visit to each state, if that is not one step."""
+        return {}
+
+    def _in_equilibrium(self, law: Row) -> tuple[Row, Definition]:
+        """A stationary law and its equations, from that of the moves."""
+        return law, equations.stationary(self.stored, law)
+
+    def _approach(self, targets: Any, start: Label) -> tuple[list[int], int | Sequence[int], Sequence[int]]:
+        """The targets; the one start, or the list of them; and the states to answer for."""
+        goal, position = arguments.state_set(self.stored, targets, "targets"), arguments.starts(self.stored, start)
+        if not goal and not (self.stored.named_sets and labels_in(targets)):  # A label may mark no state.
+            raise InvalidInput("targets: name at least one state")
+        return goal, position, [position] if isinstance(position, int) else position
+
+
+class PassageAsks(HittingAsks):
+    """Those that count steps."""
 
     @overload
     def hitting_time_variance(self, targets: StatesLike, start: list[StateLike] | None = None) -> Vector: ...
@@ -190,37 +244,3 @@ class HittingAsks(FiniteChain):
             "N", model, lambda i, j: (ONE if i == j else ZERO, {k: row.get(j, ZERO) for k, row in visits.items()})
         )
         return results.matrix(model, list(visits.values()), region, definition, (model.transient_states,) * 2)
-
-    @ask("numbers", Trait.MEAN_TIME | Trait.ONE_SYSTEM, derivation="long_run.absorption")
-    def absorption_time(self) -> Vector:
-        """The mean number of steps from each transient state until the chain enters a recurrent class.
-
-        >>> Chain("[1 0 0; 1/3 1/6 1/2; 0 0 1]").absorption_time()
-        Vector(1: 6/5)
-        """
-        model, region = self.stored, self.stored.generic_region
-        values = hitting.absorption_times(model)
-        definition = equations.first_step("t", model, values, lambda _: ONE, {})
-        return results.vector(model, values, region, definition, model.transient_states)
-
-    @ask("numbers", Trait.LAW | Trait.ONE_SYSTEM, derivation="long_run.absorption")
-    def absorption_probability(self) -> Matrix:
-        """The probability of ending in each absorbing state, from each transient state.
-
-        >>> Chain("[1 0 0; 1/3 1/6 1/2; 0 0 1]").absorption_probability()
-        Matrix([2/5, 3/5])
-        """
-        model, region = self.stored, self.stored.generic_region
-        ends = hitting.absorption_probabilities(model)
-        definition = equations.first_step_by_pairs(
-            "B", model, lambda i, j: (model.row(i).get(j, ZERO), {k: row.get(j, ZERO) for k, row in ends.items()})
-        )
-        over = model.transient_states, model.absorbing_states
-        return results.matrix(model, list(ends.values()), region, definition, over)
-
-    def _approach(self, targets: Any, start: Label) -> tuple[list[int], int | Sequence[int], Sequence[int]]:
-        """The targets; the one start, or the list of them; and the states to answer for."""
-        goal, position = arguments.state_set(self.stored, targets, "targets"), arguments.starts(self.stored, start)
-        if not goal and not (self.stored.named_sets and labels_in(targets)):  # A label may mark no state.
-            raise InvalidInput("targets: name at least one state")
-        return goal, position, [position] if isinstance(position, int) else position

@@ -13,16 +13,7 @@ from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
 from exactmarkov.algebra.regions.conditions import Condition
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.asks.table import Trait, ask, number_ask
-from exactmarkov.asks.types import (
-    Diagonal,
-    Formula,
-    FunctionLike,
-    LawLike,
-    NumberLike,
-    StateLike,
-    StatesLike,
-    Whole,
-)
+from exactmarkov.asks.types import Diagonal, Formula, FunctionLike, LawLike, NumberLike, StateLike, StatesLike, Whole
 from exactmarkov.asks.values import Matrix, Quantity, Vector
 from exactmarkov.asks.verdicts import Verdict, fails, holds
 from exactmarkov.chains.asks import arguments, results
@@ -203,7 +194,7 @@ class LongRunAsks(FiniteChain):
         >>> Chain("[.8 .2; .3 .7]").tv_distance(2)
         Fraction(3, 20)
         """
-        model, starts, steps = self.stored, self._starts(start), arguments.steps(n)
+        model, starts, steps = self.stored, self.read_starts(start), arguments.steps(n)
         if model.formulas:
             return Quantity((), (mixing.distance_formula(model, starts, steps),), model.generic_region)
         return Quantity((), (mixing.Distance(model, starts).after(steps),), model.region)
@@ -216,7 +207,9 @@ class LongRunAsks(FiniteChain):
         Fraction(6, 1)
         """
         bound = arguments.rational_above(epsilon, "epsilon", above=0, example="1/4")
-        return Quantity((), (mixing.Distance(self.stored, self._starts(start)).mixing_time(bound),), self.stored.region)
+        return Quantity(
+            (), (mixing.Distance(self.stored, self.read_starts(start)).mixing_time(bound),), self.stored.region
+        )
 
     @number_ask(derivation="spectral.eigenvalues")
     def absolute_spectral_gap(self) -> Quantity:
@@ -284,7 +277,7 @@ class LongRunAsks(FiniteChain):
         value = stationary.entropy_rate(self.stored, stationary.unique_law(self.stored), unit)
         return Quantity((), (value,), self.stored.generic_region)
 
-    def _starts(self, start: Label) -> Sequence[int]:
+    def read_starts(self, start: Label) -> Sequence[int]:
         return range(len(self.stored)) if start is None else [arguments.state(self.stored, start, "start")]
 
 

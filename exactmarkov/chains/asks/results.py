@@ -1,12 +1,12 @@
-"""Labelling results on the way out, in the model's convention."""
+"""Results on the way out: labelled in the model's convention, as records, or as closed forms."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from exactmarkov.algebra.linear.sparse import Row
 from exactmarkov.algebra.numbers.entries import Entry, Special, brief
@@ -87,28 +87,23 @@ def check_size(height: int, width: int) -> None:
 # Results with several named parts.
 
 
+@dataclass(frozen=True, repr=False)
 class Record:
-    """Its parts are attributes. One that could not be had is None, and is left out of reports."""
+    """A part that could not be had is None, and is left out of reports."""
 
-    def __init__(self, parts: Mapping[str, Any]) -> None:
-        self._parts = parts
+    parts: Mapping[str, object] = field(compare=False)  # As reports need them, with each number still a `Quantity`.
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in vars(self).get("_parts", ()):
-            raise AttributeError(f"{type(self).__name__} has no part {name!r}")
-        part = self._parts[name]
-        return part.to_list() if isinstance(part, Quantity) else part
+    @classmethod
+    def of(cls, **parts: object) -> Self:
+        plain = {name: part.to_list() if isinstance(part, Quantity) else part for name, part in parts.items()}
+        return cls({name: part for name, part in parts.items() if part is not None and name[0] != "_"}, **plain)
 
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._parts]
-
-    def _asdict(self) -> dict[str, Any]:
-        return {name: part for name, part in self._parts.items() if part is not None}
+    def _asdict(self) -> dict[str, object]:
+        return dict(self.parts)
 
     def __repr__(self) -> str:
         return "\n".join(
-            f"{name}: {brief(part.entries[0]) if isinstance(part, Quantity) else part}"
-            for name, part in self._asdict().items()
+            f"{name}: {brief(x.entries[0]) if isinstance(x, Quantity) else x}" for name, x in self.parts.items()
         )
 
 

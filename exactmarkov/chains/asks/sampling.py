@@ -217,7 +217,7 @@ class SamplingAsks(FiniteChain):
         """A chain like this one, with the target that all the `parts` were built for, if there is one."""
         chain = copy(self)
         chain.stored, chain._definition = replace(model, convention=self.stored.convention), None
-        chain._recipe = None
+        chain.recipe = None
         chain._target = parts[0]._target if parts and all(p._target == parts[0]._target for p in parts) else None
         return chain
 

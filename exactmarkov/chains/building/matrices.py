@@ -99,7 +99,7 @@ def _means(earnings: Earnings, rows: SparseRows, reader: Reader) -> Iterator[tup
             yield state, mean
 
 
-# The door: a matrix or a list of transitions is read into a draft, which need not be a valid chain yet.
+# The draft.
 
 CONVENTIONS = ("rows", "columns")
 PI_IS_TAKEN = "Note that pi is the constant 3.14…, so a parameter needs another name."

@@ -18,6 +18,9 @@ _ONE_AS_PRINTED = fmpq(5, 10**11)  # Storm prints ten significant digits, so any
 def repaired(row: Row, cells: Mapping[int, Any], method: str, goal: fmpq = ONE) -> Row | None:
     """The row after the repair, given the cells that it was read from; None if that cannot make it sum to the goal."""
     total, slack = sum(row.values(), ZERO), _slack({j: cells[j] for j in row}, whole_too=goal > 1)
+    if not goal:  # A generator's diagonal is its largest entry, and is often printed to one place fewer.
+        diagonal = (j for j in slack if isinstance(entry := row[j], fmpq) and entry < 0)
+        slack |= {j: 10 * slack[j] for j in diagonal if (x := as_rounded(cells[j])) and x.unit == 20 * slack[j]}
     if not isinstance(total, fmpq) or (goal and total <= 0) or abs(total - goal) > sum(slack.values(), ZERO):
         return None
     if method == "normalize":

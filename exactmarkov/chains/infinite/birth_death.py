@@ -80,7 +80,7 @@ def _shifts(shift: int) -> tuple[range, range]:
     return range(1, shift + 1), range(shift + 1, 1)
 
 
-# `BirthDeathChain`: reading one, and its asks.
+# The chain.
 
 _TIMES = ("discrete", "continuous")
 

@@ -20,11 +20,7 @@ from exactmarkov.algebra.regions.conditions import Condition, describe
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.asks.model import Kind
 from exactmarkov.asks.table import ask
-from exactmarkov.asks.types import (
-    Conditions,
-    Formula,
-    NumberLike,
-)
+from exactmarkov.asks.types import Conditions, Formula, NumberLike
 from exactmarkov.asks.verdicts import Verdict, all_of
 from exactmarkov.chains.building.matrices import reader_for
 from exactmarkov.chains.infinite.calculus.exponential_sums import terms, vanishes

@@ -1,4 +1,4 @@
-"""Hitting a set of targets: the probability, and the time and reward until then. Time 0 counts.
+"""Hitting a set of targets, absorption, and passage between states. Time 0 counts.
 
 The graph settles first which probabilities are 0 or 1 and which times are infinite. What is left is a system with
 one solution. Each function answers for every state that can be reached from `starts` before it stops.
@@ -138,9 +138,9 @@ def visits(rows: Rows) -> Rows:
     return solve(rows, {state: {state: ONE} for state in rows})
 
 
-def absorption_times(model: StoredChain) -> Row:
+def absorption_times(model: StoredChain, stays: Row) -> Row:
     rows = transient_rows(model)
-    return solve_vector(rows, dict.fromkeys(rows, ONE))
+    return solve_vector(rows, {state: stays.get(state, ONE) for state in rows})
 
 
 def absorption_probabilities(model: StoredChain) -> Rows:

@@ -1,4 +1,4 @@
-"""Total-variation distance to the stationary law, and the first time that it is small.
+"""How far a chain is from its stationary law or its target: distance, mixing time and conductance.
 
 The distance never increases. Comparisons are made in balls; exact numbers are used only on a tie.
 """

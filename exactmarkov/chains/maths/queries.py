@@ -1,5 +1,6 @@
-"""Path events in textbook notation, such as P(X3 = b | X0 = a) and E(X1 + X2), as trees that time simplifies.
+"""Questions about paths in textbook notation, such as P(X3 = b | X0 = a): their trees, and their values.
 
+The trees are simplified as time passes.
 Here a tree's leaves are `time`, `state` and `number`. An event is a number too: 1 if it happens and 0 if not.
 """
 

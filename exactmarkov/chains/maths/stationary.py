@@ -1,4 +1,4 @@
-"""Stationary laws, π = πP: one for each recurrent class, and every other a mixture of these."""
+"""Stationary laws, π = πP, and what follows from them: the limit of the law, and the entropy rate."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -11,13 +11,7 @@ from exactmarkov.algebra.numbers.entries import Entry, to_python
 from exactmarkov.algebra.numbers.reals import Enclosure
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.asks.table import ask
-from exactmarkov.asks.types import (
-    Assignments,
-    Formula,
-    NumberLike,
-    Observations,
-    Whole,
-)
+from exactmarkov.asks.types import Assignments, Formula, NumberLike, Observations, Whole
 from exactmarkov.asks.values import Matrix, Vector
 from exactmarkov.asks.verdicts import Verdict
 from exactmarkov.chains.asks import arguments
@@ -76,7 +70,7 @@ class AnalyticityAsks(HasHiddenModel):
         line = roots.Line(self.stored, centre, {chosen_parameter(parameter, centre): fmpq(1)})
         if not line.is_rational:
             raise InvalidInput("exact coefficients need a finite alphabet and rational entries; ask check_analytic")
-        top, bottom = line.likelihood(self._sequences(observations))
+        top, bottom = line.likelihood(self.read_sequences(observations))
         later = roots.taylor_coefficients(top, bottom, last)
         entries = call("log", top[0] / bottom[0]), *later
         return Vector((States(range(last + 1)),), entries, Region(), equations.named("b"))
@@ -99,7 +93,7 @@ class AnalyticityAsks(HasHiddenModel):
         'holds'
         """
         centre = centre_of(self.stored, at)
-        sequences = None if observations is None else self._sequences(observations)
+        sequences = None if observations is None else self.read_sequences(observations)
         return proofs.is_analytic(self.stored, sequences, centre, radii_of(radius, centre))
 
     @ask("yes/no")
@@ -118,7 +112,7 @@ class AnalyticityAsks(HasHiddenModel):
         """
         model, centre = self.stored, centre_of(self.stored, at)
         varying = centre if parameter is None else [chosen_parameter(parameter, centre)]
-        radii, sequences = radii_of(radius, varying), self._sequences(observations)
+        radii, sequences = radii_of(radius, varying), self.read_sequences(observations)
         name = chosen_parameter(parameter, radii)
         fixed = model.substituted({other: value for other, value in centre.items() if other != name})
 
@@ -143,13 +137,13 @@ class AnalyticityAsks(HasHiddenModel):
         [0.9682458365518542212948163499455999027082, 0.9682458365518542212948163499455999027083]
         """
         centre = centre_of(self.stored, at)
-        sequences = None if observations is None else self._sequences(observations)
+        sequences = None if observations is None else self.read_sequences(observations)
         return proofs.radius(self.stored, sequences, centre, chosen_parameter(parameter, centre))
 
     def _derivatives(
         self, observations: Any, order: int, digits: Whole | None, at: Any
     ) -> tuple[States, tuple[Entry, ...], Region]:
-        model, sequences, places = self.stored, self._sequences(observations), arguments.digits(digits)
+        model, sequences, places = self.stored, self.read_sequences(observations), arguments.digits(digits)
         if not model.symbols:
             raise InvalidInput("the model has no symbols to differentiate by; write the entries of interest as symbols")
         require_coordinates(model)

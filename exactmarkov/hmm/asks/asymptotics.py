@@ -18,11 +18,7 @@ from exactmarkov.algebra.numbers.rationals import to_fraction
 from exactmarkov.algebra.numbers.reals import Enclosure
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.asks.table import ask
-from exactmarkov.asks.types import (
-    Assignments,
-    NumberLike,
-    Whole,
-)
+from exactmarkov.asks.types import Assignments, NumberLike, Whole
 from exactmarkov.chains.asks import arguments
 from exactmarkov.core import limits
 from exactmarkov.errors import InvalidInput, listed, located, quoted

@@ -50,7 +50,7 @@ class HasHiddenModel(HasChain):
             raise InvalidInput("at: this ask needs real values; likelihoods, filters and smoothers take complex ones")
         return model
 
-    def _sequences(self, observations: Any) -> list[list[Any]]:
+    def read_sequences(self, observations: Any) -> list[list[Any]]:
         return read_sequences(observations, self.stored.emissions, binary=self.stored.binary)
 
     def _sequence(self, observations: Any) -> list[Any]:

@@ -7,17 +7,12 @@ Other results are mpmath floats in which that many digits, by default 30, are gu
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
-from typing import Any, overload
+from typing import Any, Protocol, cast, overload
 
 from exactmarkov.algebra.numbers.arithmetic import Arithmetic, Number, Numbers
 from exactmarkov.algebra.numbers.entries import Entry, brief
 from exactmarkov.asks.table import Trait, ask, number_ask
-from exactmarkov.asks.types import (
-    Assignments,
-    Observations,
-    StatesLike,
-    Whole,
-)
+from exactmarkov.asks.types import Assignments, Observations, StatesLike, Whole
 from exactmarkov.asks.values import Matrix, Quantity, Vector
 from exactmarkov.asks.verdicts import Verdict, fails, holds
 from exactmarkov.chains.asks import arguments, results
@@ -34,6 +29,23 @@ from exactmarkov.io.paste.labels import path_in
 Rows = Callable[[Trellis, range], Iterable[Numbers]]  # Those of a table, at some times.
 
 
+class _Table(Protocol):
+    """An ask that gives a row for each time, or row t."""
+
+    @overload
+    def __call__(
+        self, observations: Observations, t: None = None, digits: Whole | None = ..., at: Assignments | None = ...
+    ) -> Matrix: ...
+    @overload
+    def __call__(
+        self, observations: Observations, t: Whole, digits: Whole | None = ..., at: Assignments | None = ...
+    ) -> Vector: ...
+
+
+def _by_time(method: Callable[..., Matrix | Vector]) -> _Table:
+    return cast(_Table, method)
+
+
 class InferenceAsks(HasHiddenModel):
     @number_ask(Trait.PRODUCT, derivation="trellis.forward", mistaken_for={"viterbi_probability": "sum_or_max"})
     def likelihood(
@@ -44,7 +56,7 @@ class InferenceAsks(HasHiddenModel):
         >>> HMM(Chain("[.7 .3; .3 .7]"), "[.9 .1; .2 .8]", initial="[.5 .5]", alphabet="T F").likelihood("T F")
         Fraction(397, 2000)
         """
-        model, sequences = self.stored_at(at), self._sequences(observations)
+        model, sequences = self.stored_at(at), self.read_sequences(observations)
         value = evaluation.entry(model, *_likelihood(model, sequences), arguments.digits(digits))
         return Quantity((), (value,), model.region, equations.named("The likelihood"))
 
@@ -58,18 +70,11 @@ class InferenceAsks(HasHiddenModel):
         >>> hmm.log_likelihood([0, 1], digits=10)
         mpf('-1.652867470')
         """
-        model, sequences = self.stored_at(at), self._sequences(observations)
+        model, sequences = self.stored_at(at), self.read_sequences(observations)
         value = evaluation.logarithm(model, *_likelihood(model, sequences), arguments.digits(digits))
         return Quantity((), (value,), model.generic_region, equations.named("The log-likelihood"))
 
-    @overload
-    def forward(
-        self, observations: Observations, t: None = None, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Matrix: ...
-    @overload
-    def forward(
-        self, observations: Observations, t: Whole, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Vector: ...
+    @_by_time
     @ask(
         "numbers",
         Trait.PRODUCT | Trait.RECURSION,
@@ -91,14 +96,7 @@ class InferenceAsks(HasHiddenModel):
         """
         return self._table("α", recursions.forward, observations, t, digits, at)
 
-    @overload
-    def backward(
-        self, observations: Observations, t: None = None, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Matrix: ...
-    @overload
-    def backward(
-        self, observations: Observations, t: Whole, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Vector: ...
+    @_by_time
     @ask("numbers", Trait.PRODUCT | Trait.RECURSION, derivation="trellis.backward")
     def backward(
         self,
@@ -115,14 +113,7 @@ class InferenceAsks(HasHiddenModel):
         """
         return self._table("β", recursions.backward, observations, t, digits, at)
 
-    @overload
-    def filter(
-        self, observations: Observations, t: None = None, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Matrix: ...
-    @overload
-    def filter(
-        self, observations: Observations, t: Whole, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Vector: ...
+    @_by_time
     @ask(
         "numbers",
         Trait.PRODUCT | Trait.LAW,
@@ -144,14 +135,7 @@ class InferenceAsks(HasHiddenModel):
         """
         return self._table("filter", recursions.filtered, observations, t, digits, at)
 
-    @overload
-    def smooth(
-        self, observations: Observations, t: None = None, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Matrix: ...
-    @overload
-    def smooth(
-        self, observations: Observations, t: Whole, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Vector: ...
+    @_by_time
     @ask(
         "numbers",
         Trait.PRODUCT | Trait.LAW,
@@ -235,7 +219,7 @@ def labelled_table(
     return Vector((states,), entries(times), region, definition, leading=(times[0],))
 
 
-# Asks about the hidden path. They take `at` and `digits` as those in `inference` do.
+# Asks about the hidden path.
 
 
 class BestPath(tuple[Label, ...]):
@@ -339,14 +323,7 @@ class DecodingAsks(HasHiddenModel):
         value = evaluation.logarithm(model, _best_probability(model, sequence), len(sequence), arguments.digits(digits))
         return Quantity((), (value,), model.generic_region, equations.named("The best path's log-probability"))
 
-    @overload
-    def viterbi_table(
-        self, observations: Observations, t: None = None, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Matrix: ...
-    @overload
-    def viterbi_table(
-        self, observations: Observations, t: Whole, digits: Whole | None = ..., at: Assignments | None = ...
-    ) -> Vector: ...
+    @_by_time
     @ask("numbers", Trait.PRODUCT, derivation="trellis.decoding", mistaken_for={"forward": "sum_or_max"})
     def viterbi_table(
         self,

@@ -1,4 +1,4 @@
-"""`RecursiveML`: learning a model's symbols from a stream of observations."""
+"""`RecursiveML`, which learns a model's symbols from a stream of observations, and the asks that run it."""
 
 from __future__ import annotations
 
@@ -9,12 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from exactmarkov.algebra.numbers.rationals import to_fraction
 from exactmarkov.asks.table import ask
-from exactmarkov.asks.types import (
-    Assignments,
-    NumberLike,
-    Observations,
-    Whole,
-)
+from exactmarkov.asks.types import Assignments, NumberLike, Observations, Whole
 from exactmarkov.asks.verdicts import Verdict
 from exactmarkov.chains.asks import arguments
 from exactmarkov.core.budget import progress

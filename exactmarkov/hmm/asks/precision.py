@@ -6,12 +6,7 @@ from collections.abc import Callable, Iterable, Sized
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from exactmarkov.asks.table import ask
-from exactmarkov.asks.types import (
-    Assignments,
-    NumberLike,
-    Observations,
-    Whole,
-)
+from exactmarkov.asks.types import Assignments, NumberLike, Observations, Whole
 from exactmarkov.asks.verdicts import Verdict, best_of, undecided
 from exactmarkov.chains.asks import arguments
 from exactmarkov.errors import InvalidInput, Undecided, located, unknown
@@ -122,7 +117,7 @@ class PrecisionAsks(HasHiddenModel):
             value = fast.log_likelihood(_apart(unread)) if unread[1:] else fast.log_likelihood_steps(unread[0])
         if not callable(value):
             verdict = cross_check.compare(references, value)
-            if verdict.status == "fails" and not is_ours and (meant := self._sequences(observations)) != sequences:
+            if verdict.status == "fails" and not is_ours and (meant := self.read_sequences(observations)) != sequences:
                 # `log_likelihood` reads a float as the number that was meant, which may be a few roundings away.
                 pairs = zip(references, meant, strict=True)
                 others = [cross_check.reference(model, y, ours=False)._replace(bounds=x.bounds) for x, y in pairs]

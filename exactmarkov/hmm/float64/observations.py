@@ -1,4 +1,4 @@
-"""What inference needs of an emission family, and the shapes in which observations may come."""
+"""Observations as the kernels take them, whether real numbers or symbols of a finite alphabet."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""A run of recursive maximum likelihood: its state, and the feeding of observations to the kernel."""
+"""A run of recursive maximum likelihood: its state, its feeding, and its rates of convergence."""
 
 from __future__ import annotations
 

@@ -4,12 +4,10 @@ What is recognised is noted, and a table with two readings is refused with the k
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from itertools import chain, pairwise, permutations
+from itertools import chain, groupby, pairwise
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -18,6 +16,7 @@ from unicodedata import normalize
 from exactmarkov.core.notes import note
 from exactmarkov.core.states import States
 from exactmarkov.errors import Ambiguous, InvalidInput, listed, located, quoted, unknown
+from exactmarkov.io.files.columns import KEYS, column_at, folded, head_steps, in_time, require_in_order, role_of
 from exactmarkov.io.files.saved import is_workbook, read_array, read_sheets, read_text
 from exactmarkov.io.grammar.numbers import read_plain
 from exactmarkov.io.paste.labels import ARROW, is_missing, sequence_in
@@ -29,18 +28,10 @@ from exactmarkov.io.spelling.numerals import is_date, with_decimal_point, with_d
 
 Column: TypeAlias = str | int | None  # A heading, or a number counted from 1.
 
-_HEADINGS = {
-    "index": r"|#|index|idx|no|nr|row|rownames|unnamed 0|notes?|remarks?|comments?",
-    "by": r"(?:\w+ ?)?id|subject|patient|person|individual|user|customer|participant|session|case|unit|name|run|seq",
-    "time": r"t|time(?: ?(?:stamp|step|point))?|date(?:time)?|hour|day|week|month|quarter|year|step|visit|wave|period",
-    "column": r"states?|status|observations?|obs|symbols?|values?|data|labels?|sequence|path",
-}
-_IN_TURN = "mon tue wed thu fri sat sun mon|jan feb mar apr may jun jul aug sep oct nov dec|from to|before after"
-_WRAPPING = r"minute|hour|day|week|month|quarter"
 _REPLICATES = r"chain|path|sequence|sample|trial|replicate|sim(?:ulation)?|walk(?:er)?"
 _NOT_DATA = r"\s*(?:# |```|(?:Name: .*|Length: .*)?dtype: \w+\s*$)"  # Comments, and the end of a pandas printout.
+_ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _MOST_TITLES = 6
-_KEYS = "{ file = '…', column = 'state', by = 'id', time = 'day' }"
 
 
 @dataclass(frozen=True)
@@ -185,7 +176,7 @@ class _Table:
     def _read(self, column: Column | list[str], by: Column, time: Column) -> list[list[Any]]:
         names = [key for key in (*(column if isinstance(column, list) else [column]), by, time) if isinstance(key, str)]
         first = _without_padding(self._rows[0])
-        if all(map(_role, first)) and "column" in map(_role, first) and self._rows[0] in self._rows[1:]:
+        if all(map(role_of, first)) and "column" in map(role_of, first) and self._rows[0] in self._rows[1:]:
             raise Ambiguous(f"the headings {listed(first)} come twice; keep the first, and give each sequence an id")
         top = self._header_row(names)
         if top is None and (column, by, time) == (None, None, None):
@@ -208,14 +199,14 @@ class _Table:
             below = self._rows[number + 1 :]
             is_title = len(row) == 1 and any(len(_without_padding(each)) > 1 for each in below[:2])
             if names:
-                if set(map(_folded, names)) <= set(map(_folded, row)):
+                if set(map(folded, names)) <= set(map(folded, row)):
                     return number
             elif row and not is_title and self._is_header(row, below):
                 return number
             elif len(row) > 1 or (row and (self._values.has(row[0]) or " " not in row[0]) and not is_title):
                 break
         for name in names:
-            if _folded(name) not in map(_folded, self._rows[0]):
+            if folded(name) not in map(folded, self._rows[0]):
                 raise unknown("column", name, self._rows[0])
         return None
 
@@ -225,14 +216,14 @@ class _Table:
             cell for cell in row if cell not in seen and not values.has(cell) and not is_missing(cell, values.labels)
         ]
         if not below:
-            return _role(row[0]) is not None and len(new) == len(row) == len(set(row)) and len(row[0]) > 1
+            return role_of(row[0]) is not None and len(new) == len(row) == len(set(row)) and len(row[0]) > 1
         if len(row) > 1 and not row[0] and is_counter([each[0] for each in below if each]):
             return True
-        if len(row) == 1 and new and _role(row[0]) not in ("index", "column") and len(row[0]) == 1:
+        if len(row) == 1 and new and role_of(row[0]) not in ("index", "column") and len(row[0]) == 1:
             return values.are_numbers  # A toss such as T.
         if self._are_lines and len(set(row)) < len(row):
             return False
-        if any(_role(cell) for cell in new) or (len(new) == len(row) > 1 and _are_times(row) and is_word(row[-1])):
+        if any(role_of(cell) for cell in new) or (len(new) == len(row) > 1 and head_steps(row) and is_word(row[-1])):
             return True
         is_numeric = all(number_in(cell) is not None or is_missing(cell, values.labels) for cell in seen)
         if values.are_numbers or is_numeric:
@@ -244,6 +235,8 @@ class _Table:
         rows, values = [_without_padding(row) for row in self._rows], self._values
         if values.dimension is not None:
             return [[self._cells(row) or None for row in rows]]
+        if all(len(row) == 2 and re.match(_ISO_DATE, row[0]) and not re.match(_ISO_DATE, row[1]) for row in rows):
+            return self._headed(["date", "column 2"], rows, None, None, None)
         is_column = all(len(row) < 2 for row in rows)
         rows = rows if is_column else list(filter(None, rows))
         if not len(values.labels) and not values.are_numbers:
@@ -265,16 +258,14 @@ class _Table:
                     else self._each(rows)
                 )
         if values.is_usually_one and rows[1:]:
-            raise Ambiguous(
-                f"it has several lines and several columns; save one sequence, or name its columns: {_KEYS}"
-            )
+            raise Ambiguous(f"it has several lines and several columns; save one sequence, or name its columns: {KEYS}")
         return self._each(rows)
 
     def _require_one_reading(self, rows: Rows, is_column: bool) -> None:
         """With no states to go by, a first row or column that is unlike the rest may be headings or ids."""
         top, side, below = rows[0], [row[0] for row in rows if row], list(chain.from_iterable(rows[1:]))
         beside = set(chain.from_iterable(row[1:] for row in rows))
-        settle = f"Name the columns, as in {_KEYS}, by heading or number; or give `states` if every cell is one"
+        settle = f"Name the columns, as in {KEYS}, by heading or number; or give `states` if every cell is one"
         may_be_ids = f"the first column ({listed(side, 3)}) may be ids, times or states. {settle}"
         if len(rows) < 3 or (not is_column and len(set(map(len, rows))) > 1):
             is_apart = not is_column and len(set(side)) == len(side) > 1 and beside.isdisjoint(side)
@@ -293,6 +284,8 @@ class _Table:
             return
         if len(set(side)) == len(side) and side[-1] not in beside and (side[-2] not in beside or is_counter(side)):
             raise Ambiguous(may_be_ids)
+        if beside.isdisjoint(side) and 1 < len(list(groupby(side))) == len(set(side)) and len(top) == 2:
+            raise Ambiguous(may_be_ids)  # Each value has one run of rows.
         steps = [(a[0] == b[0], number_in(a[1]), number_in(b[1])) for a, b in pairwise(rows) if len(a) == 3]
         runs = [(a, b) for is_same, a, b in steps if is_same]
         if len(runs) > 2 and all(a is not None and b is not None and a < b for a, b in runs):
@@ -303,31 +296,31 @@ class _Table:
     ) -> list[list[Any]]:
         if not body:
             raise InvalidInput("it has headings, but holds no observations")
-        if len(header) > 1 and body[-1] and is_total(body[-1][0]) and _role(header[0]) in ("index", "by", "time"):
+        if len(header) > 1 and body[-1] and is_total(body[-1][0]) and role_of(header[0]) in ("index", "by", "time"):
             note(f"{self._name}: the last row, {quoted(body[-1][0])}, was left out.")
             body = body[:-1]
         body = [row + [""] * (len(header) - len(row)) for row in body]
         keys = column if isinstance(column, list) else [] if column is None else [column]
-        held = [_position(key, header) for key in keys]
-        named = {role: _position(key, header) for role, key in (("by", by), ("time", time)) if key is not None}
+        held = [column_at(key, header) for key in keys]
+        named = {role: column_at(key, header) for role, key in (("by", by), ("time", time)) if key is not None}
         free = [j for j in range(len(header)) if j not in (*held, *named.values())]
-        is_wide = not held and _are_times([header[j] for j in free if _role(header[j]) not in ("index", "by")])
+        is_wide = not held and head_steps([header[j] for j in free if role_of(header[j]) not in ("index", "by")])
         clocks = []  # Such as a year and a month.
         for role in ("by", "time") if not is_wide else ():
-            found = [j for j in free if _role(header[j]) == role]
+            found = [j for j in free if role_of(header[j]) == role]
             if role not in named and found and (held or len(free) > 1):
                 if found[1:] and role == "by":
-                    raise Ambiguous(f"{listed(header[j] for j in found)} may each be the id; name one, as in {_KEYS}")
+                    raise Ambiguous(f"{listed(header[j] for j in found)} may each be the id; name one, as in {KEYS}")
                 if found[1:]:
                     clocks = found
                 elif role == "time" or len({row[found[0]] for row in body}) < len(body):  # Or it numbers the rows.
                     named[role] = found[0]
                 free = [j for j in free if j not in found]
-        free = [j for j in free if _role(header[j]) not in ("index", "by") or len(free) == 1 > len(held)]
+        free = [j for j in free if role_of(header[j]) not in ("index", "by") or len(free) == 1 > len(held)]
         if is_wide and self._values.dimension is None:
-            stem = _folded(header[free[0]].rstrip("0123456789"))
-            if _role(stem) == "by" or re.fullmatch(_REPLICATES, stem):
-                raise Ambiguous(f"each row may be a sequence, or each column; name one, as in {_KEYS}")
+            stem = folded(header[free[0]].rstrip("0123456789"))
+            if role_of(stem) == "by" or re.fullmatch(_REPLICATES, stem):
+                raise Ambiguous(f"each row may be a sequence, or each column; name one, as in {KEYS}")
             note(f"{self._name}: each row is a sequence, under the headings {listed((header[j] for j in free), 4)}.")
             return self._each([row[j] for j in free] for row in body if any(row))
         held = held or self._value_columns(header, free, named)
@@ -335,8 +328,13 @@ class _Table:
         if "time" not in named and self._are_paths(cells):
             note(f"{self._name}: each cell under {quoted(header[held[0]])} is a sequence.")
             return self._each(list(map(str, sequence_in(cell, self._values.labels))) for cell in cells if cell)
+        is_one_each = "by" not in named and "by" in map(role_of, header)
+        if is_one_each and folded(header[held[0]]) in ("path", "sequence") and not all(map(self._values.has, cells)):
+            raise Ambiguous(
+                f"{quoted(cells[0])} may be one state or a whole path; part states by spaces, or give `states`"
+            )
         if clocks:
-            self._require_in_order(header, body, clocks, named.get("by"))
+            require_in_order(self._name, header, body, clocks, named.get("by"))
         what = [f"the values are under {listed(quoted(header[j]) for j in held)}"]
         what += [f"{words} {quoted(header[named[role]])}" for role, words in _USES.items() if role in named]
         note(f"{self._name}: {', '.join(what)}.")
@@ -347,28 +345,14 @@ class _Table:
         is_long = any(len(sequence_in(cell, values.labels)) > 1 for cell in different if not cell.isalnum())
         return is_long and values.dimension is None and not values.are_numbers and _are_lines(cells, values, True)
 
-    def _require_in_order(self, header: list[str], body: Rows, clocks: list[int], by: int | None) -> None:
-        """Several columns make up the time, and which counts most is not known. So the rows are never moved."""
-        headings = listed(quoted(header[j]) for j in clocks)
-        note(f"{self._name}: the times are under {headings}, so the rows keep their order.")
-        rows = [row for row in body if any(row)]
-        times = {j: _times({row[j] for row in rows}, header[j]) for j in clocks}
-        rows.sort(key=lambda row: "" if by is None else row[by])
-        steps = [(a, b) for a, b in pairwise(rows) if by is None or a[by] == b[by]]
-        if all(times.values()) and not any(
-            all([times[j][a[j]] for j in order] <= [times[j][b[j]] for j in order] for a, b in steps)
-            for order in permutations(clocks, min(len(clocks), 3))
-        ):
-            raise Ambiguous(f"the rows are not in the order of {headings}; sort them, or name one `time` column")
-
     def _value_columns(self, header: list[str], free: list[int], named: dict[str, int]) -> list[int]:
-        are_times = len(header) > 1 and any(_role(header[j]) in ("by", "time") for j in free)
+        are_times = len(header) > 1 and any(role_of(header[j]) in ("by", "time") for j in free)
         if len(free) == (self._values.dimension or 1) and not are_times:
             return free
-        found = [j for j in free if _role(header[j]) == "column"]
+        found = [j for j in free if role_of(header[j]) == "column"]
         if len(found) == 1 and len(named) == 2:  # Then no other column can be an id or a time.
             return found
-        raise Ambiguous(f"it is not plain what each of {listed(header)} holds; name the columns, as in {_KEYS}")
+        raise Ambiguous(f"it is not plain what each of {listed(header)} holds; name the columns, as in {KEYS}")
 
     def _long(
         self, header: list[str], body: Rows, held: list[int], by: int | None, time: int | None
@@ -382,39 +366,10 @@ class _Table:
         groups: dict[str, Rows] = {}
         for row in body:
             groups.setdefault("" if by is None else row[by], []).append(row)
-        ordered = list(groups.values()) if time is None else self._in_time(groups, time, header[time])
+        ordered = list(groups.values()) if time is None else in_time(self._name, groups, time, header[time])
         if self._values.dimension is not None:
             return [[self._cells(row[j] for j in held) if row else None for row in rows] for rows in ordered]
         return [self._cells(row[held[0]] if row else "?" for row in rows) for rows in ordered]
-
-    def _in_time(self, groups: dict[str, Rows], column: int, heading: str) -> list[Rows]:
-        """Each group in the order of its times, with an empty row for a step that is skipped."""
-        times = _times({row[column] for rows in groups.values() for row in rows}, heading)
-        if not times:
-            note(f"{self._name}: the times are not numbers or ISO dates, so the rows keep their order.")
-            return list(groups.values())
-        are_numbers = not isinstance(next(iter(times.values())), datetime)
-        if re.fullmatch(_WRAPPING, _folded(heading)) and are_numbers:
-            for rows in groups.values():
-                found = [times[row[column]] for row in rows]
-                if len(found) > 2 and found[-1] < found[0] and sum(b < a for a, b in pairwise(found)) == 1:
-                    raise Ambiguous(f"{quoted(heading)} may start again, or be out of order; give times that run on")
-        ordered = [sorted(rows, key=lambda row: times[row[column]]) for rows in groups.values()]
-        gaps = Counter(times[b[column]] - times[a[column]] for rows in ordered for a, b in pairwise(rows))
-        step = min(gaps, default=None)
-        if step is not None and not step:
-            raise Ambiguous(f"two rows of one sequence have the same {quoted(heading)}; name its id, as in {_KEYS}")
-        if len(gaps) < 2 or step is None:
-            return ordered
-        if not are_numbers or 2 * gaps[step] < gaps.total() or any((gap / step).denominator != 1 for gap in gaps):
-            note(f"{self._name}: the times are not evenly spaced, and each row is taken for one step.")
-            return ordered
-        filled = []
-        for rows in ordered:
-            filled.append(rows[:1])
-            for a, b in pairwise(rows):
-                filled[-1] += [[]] * min(int((times[b[column]] - times[a[column]]) / step) - 1, _LONGEST_GAP) + [b]
-        return filled
 
     def _each(self, rows: Iterable[Sequence[str]]) -> list[list[Any]]:
         return [self._cells(_without_padding(row)) for row in rows]
@@ -465,64 +420,6 @@ class _Table:
 
 
 _USES = {"by": "with a sequence for each", "time": "in the order of"}
-_LONGEST_GAP = 10_000
-
-
-def _times(texts: set[str], heading: str) -> dict[str, Any]:
-    """A number or a date for each text, or nothing if they are neither."""
-    if all(re.fullmatch(r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])", text) for text in texts):
-        return {text: number_in(str(12 * int(text[:4]) + int(text[-2:]))) for text in texts}
-    dates = {text: _date(text) for text in texts}
-    numbers = {text: number_in(with_decimal_point(text)) for text in texts}
-    for times in (dates, numbers):
-        if None not in times.values():
-            return times
-    others = sorted(text for text in texts if dates[text] is None and numbers[text] is None)
-    if 0 < 2 * len(others) < len(texts):
-        raise InvalidInput(f"{quoted(others[0])} is not a time like the others under {quoted(heading)}")
-    return {}
-
-
-def _date(text: str) -> datetime | None:
-    if not re.match(r"(?:19|20)[0-9]{6}(?![0-9.])|[0-9]{4}-", text):
-        return None
-    try:
-        date = datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    return date.astimezone(UTC).replace(tzinfo=None) if date.tzinfo else date
-
-
-def _folded(heading: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+|#", heading.casefold()))
-
-
-def _role(heading: str) -> str | None:
-    folded = _folded(re.sub(r"\s*[(\[].*", "", heading))
-    return next((role for role, words in _HEADINGS.items() if re.fullmatch(words, folded)), None)
-
-
-def _are_times(headings: list[str]) -> bool:
-    """Whether these head the steps of a sequence, as 0, 1, 2 and day1, day2 and Mon, Tue do."""
-    if len(headings) < 2:
-        return False
-    if all(map(is_date, headings)):
-        return True
-    found = [re.fullmatch(r"(\D*)([0-9]{1,9})", heading) for heading in headings]
-    parts = [(each[1], int(each[2])) for each in found if each]
-    if len(parts) == len(headings):
-        return all(a[0] == b[0] and a[1] < b[1] for a, b in pairwise(parts))
-    folded = list(map(_folded, headings))
-    return " ".join(folded) in _IN_TURN.split("|") or (len(folded) > 2 and " ".join(x[:3] for x in folded) in _IN_TURN)
-
-
-def _position(key: str | int, header: list[str]) -> int:
-    if isinstance(key, int) and not isinstance(key, bool) and 1 <= key <= len(header):
-        return key - 1
-    for spelled in (str, _folded):
-        if len(found := [j for j, heading in enumerate(header) if spelled(heading) == spelled(str(key))]) == 1:
-            return found[0]
-    raise unknown("column", key, header)
 
 
 def _without_padding(row: Sequence[str]) -> list[str]:

@@ -132,6 +132,8 @@ def _labelled(rows: Rows) -> Table | None:
 def _with_header(header: list[str], body: Rows) -> Table | None:
     """The column of labels is the one whose cells all head other columns."""
     width = max(map(len, body))
+    if header[0].strip("()") == "%":  # The unit, in the corner.
+        header = ["", *header[1:]]
     if len(header) == width - 1:
         header = ["", *header]
     if len(header) < width or (width <= len(body) and header[0] and not is_total(body[-1][0])):

@@ -170,7 +170,8 @@ def _paired(text: str, states: States, symbols: Set[str]) -> list[tuple[int, str
 
 _EITHER_SIGN = r"±|\\pm(?![a-z])|\+/-"
 _NAMES = r"(?:^|(?<=[,;])|(?<=[^\s=≈] ))\s?((?:[^\W\d][\w{}]{0,20} *= *)+)(.*?)(?=$|[,;]| [^\W\d][\w{}]{0,20} *=)"
-_SHARED_NAME = rf"[^\W\d_]{{1,9}}_?\{{[0-9, ]{{1,99}}\}} *= *+(?![^,;]*(?:{_EITHER_SIGN}))"  # As in λ_{2,3} = 0.
+_SHARED_NAME = r"[^\W\d_]{1,9}_?\{[0-9, ]{1,99}\} *= *+"
+_SEVERAL_VALUES = rf"[^,;]*(?:{_EITHER_SIGN})|[^,;=]*[,;][^,;=]*(?:[,;]|$)"
 _COUNTS = {"once": 1, "simple": 1, "twice": 2, "double": 2, "triple": 3}
 _COUNT = rf"(?:with )?(?:(?:algebraic )?multiplicity ([0-9]{{1,3}})|([0-9]{{1,3}}) times|({'|'.join(_COUNTS)}))"
 _TIMES = "\ue000"  # Stands after an entry for each further time that it counts.
@@ -180,7 +181,8 @@ def members_of(claim: Any) -> list[Any]:
     """The cells of a claimed multiset, where a ± b, "a (twice)" and "λ₂ = λ₃ = a" each stand for two."""
     if isinstance(claim, str):
         text = re.sub(r",? (?:or|and) ", ", ", bare(claim))
-        text = re.sub(r"^\([^\W\d][^()]*\) *=", "", text)
+        text = re.sub(r"^\([^\W\d][^()]*\) *=|^[^\W\d]+ *∈", "", text).strip()
+        text = re.sub(rf"{_SHARED_NAME}(?={_SEVERAL_VALUES})", "", text)  # λ_{1,2} = 1, 0 is two; λ_{1,2} = 0 is too.
         text = re.sub(_SHARED_NAME, lambda found: "x = " * (found[0].count(",") + 1), text)
         text = re.sub(rf" ?\({_COUNT}\)| {_COUNT}\b", _counted, text)
         text = re.sub(_NAMES, lambda found: found[2].rstrip() + _TIMES * (found[1].count("=") - 1), text)

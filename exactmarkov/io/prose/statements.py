@@ -29,14 +29,16 @@ _UNITS = (
     r"|bet|visit|time|transition|jump|trial|nat)s?|toss(?:es)?"
 )
 _PLACES = r"(?:(?:rounded )?to )?[0-9]{1,2} ?(?:d\.?p\.?|s\.?f\.?|decimal places|sig figs|significant figures)"
-_AFTERWORD = rf"\((?:{_PLACES}|approx\.?|rounded)\)|(?<= )(?:{_PLACES}|approx(?:imately)?|on average|chance)"
+_AFTERWORD = (
+    rf"\((?:{_PLACES}|approx\.?|rounded)\)|(?<= )(?:{_PLACES}|approx(?:imately)?|on average|chance|respectively)"
+)
 _NUMBER = r"-?(?:[0-9]*[.,])?[0-9]+(?:/[0-9]+| ?%)?"
 _RESTATED = rf"\(?({_NUMBER})\)?(?: \((?:or |[=≈~] ?)?({_NUMBER})\)|,? (?:or|i\.e\.) ({_NUMBER}))"
 _WORDS = {
     r"\+? ?(?:inf|infty|infinity|infinite|∞|oo)": Special.INFINITE,
     r"- ?(?:inf|infinity|∞|oo)": Special.MINUS_INFINITE,
     r"undetermined": Special.UNDETERMINED,
-    r"(?:(?:it|(?:the|a) [a-z ]{1,40}|limit) )?does ?n[o']?t exist"
+    r"(?:(?:it|(?:the|a) [a-z ]{1,40}|limit) )?does ?n[o']?t (?:exist|converge)"
     r"(?:,? (?:because|since|as) (?:(?!maybe|perhaps| or )[^=])*)?"
     r"|d\.?n\.?e|undefined|not defined|non-?existent|∄"
     r"|(?:there is )?no limit(?:ing distribution)?|there is none": Special.NONEXISTENT,

@@ -1,6 +1,7 @@
 """Finding what stands outside all brackets."""
 
 import re
+from collections.abc import Callable
 from itertools import accumulate
 
 from exactmarkov.core import limits
@@ -9,6 +10,8 @@ from exactmarkov.errors import InvalidInput, quoted
 GROUP = re.compile(r"[(\[{]_*[)\]}]")  # In masked text.
 _BRACKET = re.compile(r"[][(){}]")
 _CLOSER = {"[": "]", "(": ")", "{": "}"}
+_STAND_INS = "\ufdd0\ufdd1\ufdd2\ufdd3"  # Unicode keeps these for a program's own use.
+_HIDING, _SHOWING = str.maketrans("(){}", _STAND_INS), str.maketrans(_STAND_INS, "(){}")
 
 
 def check_nesting(text: str) -> None:
@@ -41,6 +44,22 @@ def cut(text: str, separator: str | re.Pattern[str]) -> list[str]:
         return re.split(separator, text)
     edges = [0, *(edge for found in re.finditer(separator, mask) for edge in found.span()), len(text)]
     return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def inside_out(text: str, rewrite: Callable[[str], str]) -> str:
+    """`text` rewritten in each pair of round or curly brackets, and then around it. `rewrite` sees none nested."""
+    if any(each in text for each in _STAND_INS):
+        raise InvalidInput(f"{quoted(text)} holds a code that is no character")
+    levels = [[""]]
+    for piece in re.split("([(){}])", text):
+        if piece in ("(", "{"):
+            levels.append([piece])
+        elif piece in (")", "}") and levels[1:]:
+            opening, *inside = levels.pop()
+            levels[-1].append(opening + rewrite("".join(inside)).translate(_HIDING) + piece)
+        else:
+            levels[-1].append(piece)
+    return rewrite("".join(piece for level in levels for piece in level)).translate(_SHOWING)
 
 
 def masked(text: str) -> str:

@@ -5,13 +5,12 @@ from collections.abc import Set
 from math import factorial
 
 from exactmarkov.errors import Ambiguous, quoted
+from exactmarkov.io.spelling.brackets import inside_out
 from exactmarkov.io.spelling.signs import INVERSES, JOINER, plain_names
 
 # Notation that comes with powers and exponentials, respelled for the grammar: 3/4 e^(-t), cos²(x), t^3/3!.
 
-_GROUP = r"[({][^(){}]{0,200}+[)}]"
-for _ in range(3):
-    _GROUP = rf"[({{](?:[^(){{}}]|{_GROUP}){{0,200}}+[)}}]"
+_GROUP = r"[({][^(){}]*+[)}]"
 _UNSIGNED = r"[0-9]++(?:\.[0-9]++)?"
 _LETTER = r"[^\W\d]"
 _WAVE = r"(?:sin|cos|tan)h?"
@@ -24,10 +23,12 @@ _CASES = rf"([^,;]+?),? +{_PARITY}(?:[,;]| and|, and) +([^,;]+?),? +(?:{_PARITY}
 
 
 def respelled(text: str) -> str:
+    return inside_out(_by_parity(text) if "even" in text or "odd" in text else text, _with_plain_powers)
+
+
+def _with_plain_powers(text: str) -> str:
     if found := re.search(_RUN_ON, text):
         raise Ambiguous(f"{quoted(found[0])} has two readings; put the whole exponent in brackets, as in e^(-2t)")
-    if "even" in text or "odd" in text:
-        text = _by_parity(text)
     text = re.sub(r"(?<=/)([0-9]{1,2})!(?![=!])", lambda found: f"({factorial(int(found[1]))})", text)
     text = re.sub(rf"\\[dt]?binom *(?=\{{[a-z])({_GROUP}) *\{{([1-9])\}}", _binomial, text)
     text = re.sub(rf"({_WAVE})\^((?![({{ ]+-)(?:[0-9]+|[a-z]|{_GROUP})) *({_GROUP})(?!\^)", r"\1\3^\2 ", text)
@@ -53,21 +54,8 @@ def _by_parity(text: str) -> str:
 
 # Names in a formula, spaced and bracketed for the grammar: 2pq is 2 p q, √2 is sqrt(2), and cos nπ is cos(n pi).
 
-_FUNCTIONS: tuple[str, ...] = (
-    "exp",
-    "log",
-    "ln",
-    "sin",
-    "cos",
-    "tan",
-    "sqrt",
-    "abs",
-    *INVERSES,
-    "arcsin",
-    "arccos",
-    "arctan",
-)
-_FUNCTIONS += ("sinh", "cosh", "tanh")
+_WAVES = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", *INVERSES)
+_FUNCTIONS = ("exp", "log", "ln", "sqrt", "abs", *_WAVES)
 _FUNCTION = rf"(?<![A-Za-z_])({'|'.join(_FUNCTIONS)})"
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
 _NAME = r"(?<![A-Za-z_])(?!(?<=[0-9.])[eE][+-]?[0-9])[A-Za-z][A-Za-z0-9_]*"

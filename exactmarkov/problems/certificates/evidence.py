@@ -25,12 +25,10 @@ from exactmarkov.errors import InvalidInput, Undefined, Undetermined, Varies
 from exactmarkov.problems.answers import Answer
 from exactmarkov.problems.certificates import statements
 from exactmarkov.problems.certificates.statements import Data, NoCertificate, Statement
-from exactmarkov.problems.claims.entries import figure_agrees
+from exactmarkov.problems.claims.entries import Figure, figure_agrees
 from exactmarkov.problems.claims.judging import as_read, vetted
-from exactmarkov.problems.claims.reading import Claim, Figure, read_claim, read_figures
+from exactmarkov.problems.claims.reading import Claim, read_claim, read_figures
 from exactmarkov.problems.spec import ModelSpec
-
-# The evidence for each rule, found by the solvers when the checker asks for it.
 
 Piece = dict[str, Any]
 

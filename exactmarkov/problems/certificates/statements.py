@@ -124,17 +124,17 @@ class Statement:
 
     def _counted(self, counts: Any) -> Data:
         states = counts.stored.states
-        if counts._order > 1:
+        if counts.order > 1:
             raise NoCertificate("the checker has no rule for counts of an order above 1")
         extra, rows = (self._given.pop(name, counts.estimate_defaults.get(name)) for name in ("pseudocounts", "rows"))
         self._take(counts.chain)
         details: Data = {"kind": "counts"}
-        if counts._observed is not None:
-            details["sequences"] = [labels(states, each) for each in counts._observed[1]]
+        if counts.observed is not None:
+            details["sequences"] = [labels(states, each) for each in counts.observed[1]]
         else:
             details["counts"] = table(states, counts.stored.all_rows)
         if extra is not None:
-            details["pseudocounts"] = table(states, counts._pseudocounts(extra))
+            details["pseudocounts"] = table(states, counts.read_pseudocounts(extra))
         if rows is not None:
             estimate = counts.estimate(rows=rows).stored
             given = map(states.position, rows)

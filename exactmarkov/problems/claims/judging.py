@@ -11,9 +11,9 @@ from exactmarkov.asks.values import Array
 from exactmarkov.asks.verdicts import Verdict, fails, on_all, undecided
 from exactmarkov.core.states import States
 from exactmarkov.errors import Error, NoValue, Undecided, Undefined
-from exactmarkov.io.prose.statements import last_stated
+from exactmarkov.io.prose.statements import last_stated, special
 from exactmarkov.problems.claims.figures import CLAIM_UNDEFINED
-from exactmarkov.problems.claims.reading import read_claim, read_figures, special
+from exactmarkov.problems.claims.reading import read_claim, read_figures
 from exactmarkov.problems.claims.sides import read_sides
 from exactmarkov.problems.claims.verdicts import judge_question
 from exactmarkov.problems.claims.wording import understood

@@ -98,19 +98,7 @@ def canonical_cells(truth: Matrix, written: Sequence[int] | None, is_right: IsRi
     return None
 
 
-# A claimed answer as it was read. Reading uses the shape, labels and symbols of the true value, never its entries.
-
-__all__ = [
-    "Claim",
-    "Figure",
-    "FigureReader",
-    "cells_of",
-    "place",
-    "read_claim",
-    "read_figures",
-    "special",
-    "wrong_shape",
-]
+# The claim.
 
 ClaimKind: TypeAlias = Literal["figures", "vectors", "yes/no", "word", "states", "classes", "path", "paths", "absence"]
 

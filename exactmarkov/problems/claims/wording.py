@@ -51,6 +51,7 @@ _BY_WORD = {  # For an ask whose name has the word on the left.
     "likelihood": "observations observation",
     "log": "ln",
     "period": "gcd",
+    "fundamental": "inv inverse",
     "is has": "because since as not non",
     "regular": "irregular",
     "irreducible": "reducible",
@@ -61,6 +62,7 @@ _OTHER_NAMES = {  # In an ask whose name has a word on the left, these are the u
     "time reward steps constant": r"V\(|π|pi\b|P[(\[]|Pr\b",
     "probability distribution likelihood": r"[EV][(\[]",
     "fundamental absorption": r"[QRP]$",
+    "eigenvalues": r"[^=]*\^",
     "forward": r"[βγδ]|beta|gamma|delta",
     "backward": r"[αγδ]|alpha|gamma|delta",
 }
@@ -70,12 +72,14 @@ _OTHER_FORMULAS = {  # And these formulas are that ask's own.
 }
 # In a name, these make it that of the opposite event, of an inverse, or of another time.
 _CHANGES = r"[¬~≠]|!(?!=\w)|\^[({]?(?:c\b|-)|^[^']*\w['′][)\]]|= ?(?:∞|inf|oo)|^[^|]*[a-z] ?[-+] ?[0-9][^|]*$"
+_CHANGES += r"|\w['′]\(|\([0-9]+[a-z]\)"
 _IN_FORMULAS = {*LETTERS.values(), "log", "ln", "root", "roots", "det", "percent", "second", "first"}
 _TOKEN = re.compile(r"[^\W\d_]+|[0-9]*\.?[0-9]+")
 _EVENT = re.compile(r"[XY]_?[({]?(\w*)[)}]? *(!?=|<=?|>=?|∈|in) *[{(]? *(?:[^,|{}()]+, *)*?$")
 _FROM = re.compile(r"(?i)\b(?:from|given|after|start(?:s|ed|ing)?(?: at| in)?)(?: state)? +$|\| *$")
 _TO = re.compile(r"(?i)\b(?:to|reach\w*|hit\w*|until)(?: state)? +$|(?:→|->) *$|(?-i:[Tτ]_?[({]?)$")
 _LETTERS = re.compile(r".|.?[A-Zα-ω]|[A-Zα-ω].|[A-Zα-ω]*[α-ω][A-Zα-ω]*n?")  # Names, or products such as πP.
+_LISTED = r"(?<=P\()\w(?:[, ]+\w)+(?=\))"
 _USUAL_NAMES = "EPTXYdefhkmnpqtuvwxyz"
 _MOST_CHECKED = 60
 
@@ -120,9 +124,22 @@ def _check_name(text: str, question: Question, reading: str, read: Callable[[Any
         return
     is_worked = re.search(r"^[-0-9]|[+/!]$|[+/]|(?<![a-z]{2})-|-(?![a-z]{2})", GROUP.sub("", masked(name)))
     clock = str(question.arguments.get("n", question.arguments.get("t", "")))
-    if question.ask.kind == "polynomial" or (clock.isalpha() and not re.match(r"\w+[(_]", name)):
+    if question.ask.kind == "polynomial" or (clock.isalpha() and not re.match(r"\w+'?[(_]", name)):
         return  # Every side of it is judged as a formula.
-    if is_worked or re.search(_CHANGES, name) or any(re.match(each, name) for each in _for(own, _OTHER_NAMES)):
+    if is_worked and not re.search("π|pi", name) and not re.search("[,;]", reading):
+        with suppress(InvalidInput):
+            read(name)
+            return  # It is another form of the value, which must hold too.
+    letter = re.match(r"[a-z](?![(\[_a-z0-9])", name)
+    is_symbol = letter and letter[0] in _TOKEN.findall(reading) and question.ask.kind == "numbers"
+    is_barred = re.search(r"\\(?:overline|bar) *\{? *[^\W\d]", question.claim)
+    if (
+        is_worked
+        or is_symbol
+        or is_barred
+        or re.search(_CHANGES, name)
+        or any(re.match(each, name) for each in _for(own, _OTHER_NAMES))
+    ):
         with suppress(InvalidInput):
             if read(text.replace(name, "qzq", 1)) != reading:  # Then it was read as a value or a label.
                 return
@@ -205,6 +222,8 @@ def _event(text: str, token: re.Match[str], states: States) -> tuple[str, str, i
     """What is said of the state at this token, if it stands in an event such as X2 = rain."""
     before = text[: token.start()]
     found, state = _EVENT.search(before[-80:]), position_of(token[0], states)
+    if found and state is None and token[0].isupper() and token[0] not in "XY":
+        state = by_start(token[0], states)
     if not found or state is None or re.search(r"[XY]_?[({]?$", before):
         return None
     opening = max(before.rfind(name) for name in ("P(", "P[", "P{", "E(", "E[", "Var("))
@@ -280,7 +299,10 @@ def _doubtful(text: str, reading: str, question: Question, topic: _Topic, states
         is_index = bool(re.search(r"[^\W\d][_({\[^ ,]*(?:[\w ]+, *)?$", before[-40:])) and before[-1:] != " "
         if word.isalpha():
             is_head = bool(re.match(r"[_(\[{^0-9]", after)) and (len(word) == 1 or word.lower() in topic.words)
-            if not is_head and _states_in(token, text, states):
+            is_known = (len(word) > 1 or word in LETTERS) and LETTERS.get(word, word).lower() in topic.words
+            if topic.observed and any(x.start() <= token.start() < x.end() for x in re.finditer(_LISTED, text)):
+                yield token  # Other observations than the question's.
+            elif not is_head and (not is_known or word in map(str, states)) and _states_in(token, text, states):
                 yield from () if is_labelled and position_of(word, states) is not None else [token]
             elif (word.lower() not in topic.words and not _LETTERS.fullmatch(word)) or (
                 word == "T" and before.endswith(("^", "^{")) and ";" in reading and "=" in after

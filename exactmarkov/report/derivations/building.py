@@ -22,12 +22,12 @@ def estimate(work: Work) -> Steps:
     yield "The maximum-likelihood estimate divides each count by n(i), the total of those out of its source i."
     observed, pseudocounts = work.counts.stored, work.given.get("pseudocounts")
     if pseudocounts is not None:
-        if work.counts._order > 1:
+        if work.counts.order > 1:
             yield "The pseudocount is first added to each transition between tuples that overlap."
             return
         yield model_table(observed)
         yield "First add the pseudocounts:"
-        rows = zip(observed.all_rows, work.counts._pseudocounts(pseudocounts), strict=True)
+        rows = zip(observed.all_rows, work.counts.read_pseudocounts(pseudocounts), strict=True)
         observed = replace(observed, rows=[{j: a.get(j, ZERO) + b.get(j, ZERO) for j in {*a, *b}} for a, b in rows])
     yield from _totals(work, observed)
     work, sums = replace(work, model=replace(observed, convention=work.result.convention)), totals(observed.all_rows)

@@ -1,4 +1,4 @@
-"""Where the law goes: into each recurrent class with some probability, and there to that class's stationary law."""
+"""Derivations about the long run: limits, the fundamental matrices, and averages along a path."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""A given number of steps: powers of the matrix, the law carried forward, and its distance from the stationary law."""
+"""Derivations about a given number of steps: powers, laws, distances, and questions about the path."""
 
 from functools import cache, reduce
 from itertools import pairwise

@@ -58,7 +58,7 @@ def closed_form(work: Work) -> Steps:
         result = work.ask(work.name, **{**work.given, "t": letter})
     if work.name != "first_passage_probability":
         yield from _polynomial(work)
-        if not work.model.formulas and any(len(factor) > 2 for factor in work.chain._factors()):
+        if not work.model.formulas and any(len(factor) > 2 for factor in work.chain.characteristic_factors()):
             yield from _roots(work)
     names = [" → ".join(map(str, labels)) or "the probability" for labels in result.entry_labels()]
     forms, recurrence = result.entries, result.entries[0].recurrence
@@ -91,7 +91,7 @@ def _polynomial(work: Work) -> Steps:
         return total([symbol(name), -entry]) if work.is_continuous else difference(symbol(name), entry)
 
     shifted = work.grid(everyone, everyone, cell)
-    factors = [(_descending(factor, name), count) for factor, count in work.chain._factors().items()]
+    factors = [(_descending(factor, name), count) for factor, count in work.chain.characteristic_factors().items()]
     factored = product(*(each if count == 1 else power(each, count) for each, count in factors))
     left = call("det", difference(product(symbol(name), symbol("I")), symbol(work.letter)))
     matrix = equal(symbol(work.letter), laid_out(work.chain.matrix))

@@ -1,4 +1,4 @@
-"""The tables of a hidden Markov model's recursions, and the equation of each cell."""
+"""Derivations of a hidden Markov model's asks, from its forward, backward and Viterbi tables."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property

@@ -1,5 +1,6 @@
 """A document as HTML with MathML, which browsers lay out themselves: it needs no script, font file or network."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
@@ -80,4 +81,5 @@ def _mathml(maths: Maths) -> str:
             opening, closing = (f'<mo stretchy="{str(inside.is_tall).lower()}">{each}</mo>' for each in pair)
             return f"<mrow>{opening}{_mathml(inside)}{closing}</mrow>"
     tag, sign = _TAGS.get(maths.kind, "mrow"), "<mo>−</mo>" if maths.kind == "negative" else ""
-    return f"<{tag}>{sign}{escaped(maths.text)}{''.join(map(_mathml, maths.parts))}</{tag}>"
+    text = re.sub("^ | $", "&#160;", escaped(maths.text))  # MathML drops a plain space at either end.
+    return f"<{tag}>{sign}{text}{''.join(map(_mathml, maths.parts))}</{tag}>"

@@ -4,7 +4,7 @@ The formulas are continuous where they are defined. So one that fails at a point
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from exactmarkov.algebra.numbers.entries import Special, brief
@@ -12,7 +12,7 @@ from exactmarkov.algebra.numbers.formulas import Scalar, atoms_in, substitute, s
 from exactmarkov.algebra.numbers.reals import Enclosure
 from exactmarkov.algebra.regions.conditions import Condition, Point, describe, rational_part
 from exactmarkov.algebra.regions.region import Exclusion, Region
-from exactmarkov.asks.parts import by_parts, joined
+from exactmarkov.asks.parts import Parametric, by_parts, joined
 from exactmarkov.asks.verdicts import Verdict, holds, undecided
 from exactmarkov.chains.infinite.calculus.exponential_sums import coefficients, is_never_negative, terms, vanishes
 from exactmarkov.chains.infinite.calculus.integrals import Diverges, Integral, NotElementary, integrated
@@ -21,10 +21,10 @@ from exactmarkov.errors import NoValue, Undecided
 
 
 @dataclass(frozen=True)
-class Scope:
+class Scope(Parametric):
     """A region of the parameters and of some `variables`, which stand for states."""
 
-    region: Region
+    region: Region = field(default=Region())
     variables: tuple[str, ...] = ()
     is_for_every_state: bool = False  # Otherwise an integral need only be right at almost every state.
 
@@ -59,12 +59,6 @@ class Scope:
         inside = replace(self, region=self.region.closed_off())
         verdict = _or_undecided(lambda: joined(by_parts(inside, check, is_formula=False)))
         return replace(verdict, region=Region(sympy_symbols=self.region.sympy_symbols))
-
-    @property
-    def _region(self) -> Region:
-        return self.region
-
-    generic_region = _region
 
     def on(self, region: Region) -> Self:
         return replace(self, region=region)

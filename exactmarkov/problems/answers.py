@@ -17,8 +17,6 @@ from exactmarkov.asks.values import Array, Quantity
 from exactmarkov.asks.verdicts import Verdict, fails, holds, sentence, undecided
 from exactmarkov.errors import InvalidInput, LimitExceeded, NoValue, Undecided, Undefined, Undetermined, Varies, located
 from exactmarkov.io.files.saved import read_text
-from exactmarkov.problems.claims.judging import as_read, judge_on_parts, vetted
-from exactmarkov.problems.claims.reading import read_claim
 from exactmarkov.problems.problem import Problem, Question, read_problem
 from exactmarkov.problems.spec import ModelSpec
 
@@ -155,6 +153,8 @@ def unanswered(question: Question, error: Undecided | InvalidInput | LimitExceed
 
 def checked(question: Question, truth: Answer) -> tuple[Verdict, str | None]:
     """The verdict on the question's claim, and how that was read."""
+    from exactmarkov.problems.claims.judging import as_read, judge_on_parts, vetted  # Only a claim needs all this.
+
     spec = truth.spec
     assert spec is not None
     like = next((result for _, result in truth.parts if not isinstance(result, Exception)), truth.result)
@@ -168,6 +168,8 @@ def checked(question: Question, truth: Answer) -> tuple[Verdict, str | None]:
 
 def _judged_on_completions(question: Question, reason: Undetermined, spec: ModelSpec) -> Verdict:
     """A claim about rows that the data leave open is settled only by a witness: some ways to fill them in."""
+    from exactmarkov.problems.claims.reading import read_claim
+
     claim = read_claim(question, reason, spec)
     if claim.value is Special.UNDETERMINED:
         values = (answer(each, question._replace(claim=None)).result for each in spec.completions())

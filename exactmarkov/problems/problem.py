@@ -1,9 +1,11 @@
 """Reading a problem file. Its keys and asks are all checked before anything is computed."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flint import fmpq
 
@@ -12,11 +14,13 @@ from exactmarkov.chains import model_files
 from exactmarkov.chains.asks.arguments import digits
 from exactmarkov.core import limits
 from exactmarkov.errors import InvalidInput, LimitExceeded, located, quoted, unknown
-from exactmarkov.io.files.observed import DataFile
 from exactmarkov.io.files.saved import Table, read_array, read_saved_matrix, read_table, read_text
 from exactmarkov.io.grammar.numbers import read_plain
 from exactmarkov.io.paste.rows import rows_of
 from exactmarkov.problems.spec import ModelSpec
+
+if TYPE_CHECKING:
+    from exactmarkov.io.files.observed import DataFile
 
 FORMAT = 1
 _TOP_KEYS = ("title", "source", "format", "model", "marking", "question")
@@ -143,6 +147,8 @@ def _with_files(table: Mapping[str, Any], folder: Path, *, labelled: bool) -> di
 
 
 def _data_file(given: Mapping[str, Any], folder: Path) -> DataFile:
+    from exactmarkov.io.files.observed import DataFile
+
     for key in given.keys() - {"file", *_FILE_KEYS}:
         raise unknown("key of a file", key, ["file", *_FILE_KEYS])
     with located(str(given["file"])):

@@ -16,7 +16,6 @@ from exactmarkov.problems.claims.figures import CLAIM_UNDEFINED
 from exactmarkov.problems.claims.reading import read_claim, read_figures
 from exactmarkov.problems.claims.sides import read_sides
 from exactmarkov.problems.claims.verdicts import judge_question
-from exactmarkov.problems.claims.wording import understood
 from exactmarkov.problems.problem import Question
 from exactmarkov.problems.spec import ModelSpec
 
@@ -59,8 +58,10 @@ def _as_exception(thin: Region, usual: Region) -> Exclusion:
 
 def vetted(question: Question, spec: ModelSpec, read: Callable[[Any], str]) -> Question:
     """The question, once every word of its claim has been understood."""
-    if not isinstance(question.claim, str) or question.claim.isdecimal():
+    if not isinstance(question.claim, str) or not any(map(str.isalpha, question.claim)):
         return question
+    from exactmarkov.problems.claims.wording import understood
+
     try:
         states, by_columns = spec.chain.stored.states, spec.chain.convention == "columns"
     except Error:  # There is no list of states, or the ask needs no valid model.

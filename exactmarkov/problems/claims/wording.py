@@ -99,8 +99,7 @@ class _Topic(NamedTuple):
 def understood(question: Question, states: States, read: Callable[[Any], str], *, by_columns: bool) -> Any:
     """The question's claim, less any words around it that only repeat the question. `read` gives a reading as text."""
     claim = question.claim
-    if not isinstance(claim, str) or not re.search(r"[^\W\d_]", claim):
-        return claim
+
     topic = _topic(question, states)
     try:
         reading = read(claim)

@@ -93,7 +93,7 @@ def lazy(kernel: Chain | MatrixLike, hold: NumberLike = "1/2") -> Chain:
     return _chain(kernel).lazy(hold)
 
 
-def mixture(*parts: Any, weights: VectorLike | None = None) -> Chain:
+def mixture(*parts: Chain | MatrixLike | Iterable[Chain], weights: VectorLike | None = None) -> Chain:
     """Take a step of one of the kernels, chosen with the given probabilities or else uniformly."""
     return with_recipe(_mixture, *_chains(parts), weights=weights)
 
@@ -102,7 +102,7 @@ def _mixture(*chains: Chain, weights: Any) -> Chain:
     return chains[0]._kernel(_mixed(aligned(chains), weights), chains)
 
 
-def compose(*parts: Any) -> Chain:
+def compose(*parts: Chain | MatrixLike | Iterable[Chain]) -> Chain:
     """Take a step of each kernel, from the first to the last."""
     return with_recipe(_composition, *_chains(parts))
 
@@ -111,7 +111,7 @@ def _composition(*chains: Chain) -> Chain:
     return chains[0]._kernel(kernels.composition(aligned(chains)), chains)
 
 
-def tensor_product(*parts: Any) -> Chain:
+def tensor_product(*parts: Chain | MatrixLike | Iterable[Chain]) -> Chain:
     """Independent kernels that all move at once: a chain on tuples, for the product of their targets."""
     return with_recipe(_product, *_chains(parts, same_states=False))
 

@@ -102,7 +102,7 @@ class Chain(LongRunAsks, PassageAsks, StepAsks, CheckAsks, SamplingAsks):
 
     @classmethod
     def from_file(
-        cls, path: str | PathLike[str], states: Any = None, *, encoding: str | None = None, **options: Any
+        cls, path: str | PathLike[str], states: StatesLike | None = None, *, encoding: str | None = None, **options: Any
     ) -> Self:
         """A chain from a saved matrix, or from PRISM's .tra or .pexp or Storm's .drn, which may be gzipped.
 

@@ -100,7 +100,7 @@ class ContinuousChain(HittingAsks):
 
     @classmethod
     def from_file(
-        cls, path: str | PathLike[str], states: Any = None, *, encoding: str | None = None, **options: Any
+        cls, path: str | PathLike[str], states: StatesLike | None = None, *, encoding: str | None = None, **options: Any
     ) -> Self:
         """A chain from a saved generator, with or without labels. `options` are those of the constructor."""
         with located(str(path)):

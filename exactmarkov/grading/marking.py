@@ -82,7 +82,7 @@ class Given(NamedTuple):
 def mark(
     problem: Source,
     question: object,
-    answer: Any,
+    answer: object,
     *,
     earlier: Mapping[Any, Any] | None = None,
     reveal: bool = False,
@@ -112,7 +112,7 @@ def mark(
 
 
 def assert_correct(
-    problem: Source, question: object, answer: Any, *, earlier: Mapping[Any, Any] | None = None, reveal: bool = False
+    problem: Source, question: object, answer: object, *, earlier: Mapping[Any, Any] | None = None, reveal: bool = False
 ) -> None:
     """For a test cell of a notebook: raises `AssertionError`, with the feedback, unless `mark` accepts the answer."""
     __tracebackhide__ = True

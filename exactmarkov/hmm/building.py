@@ -1,4 +1,4 @@
-"""The door: an HMM from a chain and what users give for the rest."""
+"""Building an HMM from a chain and what users give for the rest."""
 
 from collections.abc import Mapping
 from dataclasses import fields, replace

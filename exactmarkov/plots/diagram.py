@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactmarkov.algebra.graph import cyclic_classes
 from exactmarkov.algebra.numbers.entries import rounded_text
+from exactmarkov.asks.types import Assignments
 from exactmarkov.chains.asks import arguments
 from exactmarkov.chains.continuous import ContinuousChain
-from exactmarkov.chains.finite import FiniteChain
+from exactmarkov.chains.finite import FiniteChain, HasChain
 from exactmarkov.chains.maths.stored import StoredChain
 from exactmarkov.core import limits
 from exactmarkov.core.characters import printable
@@ -147,7 +148,7 @@ class Diagram(Picture):
         draw(self._graph, figure)
 
 
-def state_diagram(model: Any, digits: int | str | None = None, at: Any = None) -> Diagram:
+def state_diagram(model: HasChain, digits: int | str | None = None, at: Assignments | None = None) -> Diagram:
     """The states and transitions with the classes marked. Labels are exact, unless `digits` is given.
 
     >>> state_diagram(Chain("[0.8 0.2; 0.3 0.7]"))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from exactmarkov.algebra.numbers.arithmetic import Multiprecision
+from exactmarkov.asks.types import Assignments, Observations, Whole
 from exactmarkov.chains.asks import arguments
 from exactmarkov.core import limits
 from exactmarkov.core.characters import printable
@@ -18,6 +19,7 @@ from exactmarkov.hmm.emissions.family import Categorical
 from exactmarkov.hmm.exact import evaluation, recursions
 from exactmarkov.hmm.float64 import cross_check
 from exactmarkov.hmm.float64.doubles import Floats, doubles
+from exactmarkov.hmm.hmm import HMM
 from exactmarkov.hmm.observations import read_each, single_sequence, unread_sequences
 from exactmarkov.hmm.stored import StoredHMM
 from exactmarkov.plots.models import hmm_of, one_sequence
@@ -33,7 +35,9 @@ _MOST_FIGURES = 12  # Steps or states, with each probability written out.
 _MOST_SHAPES = 400
 
 
-def posteriors(model: Any, observations: Any, first: Any = 1, last: Any = None, at: Any = None) -> Picture:
+def posteriors(
+    model: HMM, observations: Observations, first: Whole = 1, last: Whole | None = None, at: Assignments | None = None
+) -> Picture:
     """The smoothed probability of each state at each step, and a Viterbi path, in float64.
 
     Steps `first` to `last` are shown, by default 300 of them. All the observations count, shown or not.
@@ -97,7 +101,9 @@ _POINTS = 150
 _BITS = 256
 
 
-def float_error(model: Any, observations: Any, value: Any = None, at: Any = None) -> Picture:
+def float_error(
+    model: HMM, observations: Observations, value: Iterable[float] | None = None, at: Assignments | None = None
+) -> Picture:
     """The error of each prefix's float64 log-likelihood, by default ours, beside the bound of `cross_check`.
 
     `value` is a number for each step, a file of them, or a function of the observations.

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from exactmarkov.asks.types import Assignments, NumberLike, Observations
 from exactmarkov.errors import InvalidInput, Undefined, located
 from exactmarkov.hmm.asks.learning import RecursiveML
 from exactmarkov.hmm.float64.doubles import doubles
+from exactmarkov.hmm.hmm import HMM
 from exactmarkov.hmm.learning.slopes import Tangent
 from exactmarkov.plots.models import hmm_of, one_sequence
 from exactmarkov.plots.picture import BLUE, INK, RED, Picture, plain_logarithms
@@ -21,15 +23,15 @@ _POINTS = 250
 
 
 def recursive_ml(
-    model: Any,
-    observations: Any,
-    start: Any,
-    c: Any = None,
-    n0: Any = None,
-    a: Any = None,
-    limit: Any = None,
-    exponent: Any = 2,
-    at: Any = None,
+    model: HMM,
+    observations: Observations,
+    start: Assignments,
+    c: NumberLike | None = None,
+    n0: NumberLike | None = None,
+    a: NumberLike | None = None,
+    limit: Assignments | None = None,
+    exponent: NumberLike = 2,
+    at: Assignments | None = None,
 ) -> Picture:
     """The trajectory and the rate of one pass of recursive maximum likelihood, with steps c/(n + n0)^a."""
     sequence = one_sequence(hmm_of(model), observations)
@@ -37,7 +39,7 @@ def recursive_ml(
     return trajectory(run.feed(sequence), limit, exponent)
 
 
-def trajectory(run: RecursiveML, limit: Any = None, exponent: Any = 2) -> Picture:
+def trajectory(run: RecursiveML, limit: Assignments | None = None, exponent: NumberLike = 2) -> Picture:
     """The same for a run that you have fed. `limit` and `exponent` are as for its `rates`."""
     if not isinstance(run, RecursiveML):
         raise InvalidInput("this picture is of a RecursiveML run; for a model and observations, ask for recursive_ml")

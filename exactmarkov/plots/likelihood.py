@@ -14,6 +14,7 @@ from flint import arb, fmpq
 from exactmarkov.algebra.numbers.arithmetic import balls, complex_balls
 from exactmarkov.algebra.numbers.entries import brief, to_python
 from exactmarkov.algebra.numbers.reals import Enclosure
+from exactmarkov.asks.types import Assignments, NumberLike, Observations
 from exactmarkov.chains.asks.arguments import rational_above
 from exactmarkov.core import limits
 from exactmarkov.core.limits import ROOT_STEPS
@@ -23,6 +24,7 @@ from exactmarkov.hmm.analytic.roots import BITS, Line
 from exactmarkov.hmm.asks.analyticity import chosen_parameter
 from exactmarkov.hmm.exact import recursions
 from exactmarkov.hmm.exact.evaluation import centre_of, radii_of
+from exactmarkov.hmm.hmm import HMM
 from exactmarkov.plots.layouts import Points
 from exactmarkov.plots.models import hmm_of
 from exactmarkov.plots.picture import GREEN, INK, RED, Picture, coordinate
@@ -122,7 +124,12 @@ _OUTCOMES = {"holds": "proved analytic", "fails": "not analytic", "undecided": "
 
 
 def zeros(
-    model: Any, observations: Any, at: Any = None, parameter: Any = None, radius: Any = None, extent: Any = None
+    model: HMM,
+    observations: Observations,
+    at: Assignments | None = None,
+    parameter: str | None = None,
+    radius: NumberLike | None = None,
+    extent: NumberLike | None = None,
 ) -> Picture:
     """The likelihood over one complex symbol round `at`, its zeros, and the disc where its log is proved analytic.
 

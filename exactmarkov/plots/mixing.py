@@ -9,9 +9,11 @@ from flint import fmpq
 
 from exactmarkov.algebra.numbers.rationals import to_decimal
 from exactmarkov.algebra.numbers.reals import bits_for
+from exactmarkov.asks.types import Assignments, NumberLike, Whole
 from exactmarkov.chains.asks import arguments
 from exactmarkov.chains.asks.arguments import rational_above
 from exactmarkov.chains.chain import Chain
+from exactmarkov.chains.finite import HasChain
 from exactmarkov.chains.maths.generators import exit_rates
 from exactmarkov.chains.maths.mixing import Distance
 from exactmarkov.core import limits
@@ -30,7 +32,12 @@ _BITS = bits_for(60)  # As for the mixing time, whose powers are kept.
 
 
 def convergence(
-    model: Any, epsilon: Any = "1/4", start: Label = None, n: Any = None, scale: str = "linear", at: Any = None
+    model: HasChain,
+    epsilon: NumberLike = "1/4",
+    start: Label = None,
+    n: Whole | None = None,
+    scale: str = "linear",
+    at: Assignments | None = None,
 ) -> Picture:
     """The total-variation distance to π up to step n, from one start or the worst, with the exact mixing time.
 
@@ -88,7 +95,7 @@ def _nearest_double(distance: Distance, steps: int) -> float:
 # Eigenvalues in the complex plane.
 
 
-def eigenvalues(model: Any, at: Any = None) -> Picture:
+def eigenvalues(model: HasChain, at: Assignments | None = None) -> Picture:
     """The eigenvalues in the unit disc or, for a generator, in the disc that its largest exit rate gives.
 
     >>> eigenvalues(Chain("[0.8 0.2; 0.3 0.7]"))

@@ -1,4 +1,4 @@
-"""The door for a generator: from a matrix or a list of rates to a model, or to what is wrong with it."""
+"""Building a generator: from a matrix or a list of rates to a model, or to what is wrong with it."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -6,6 +6,7 @@ from typing import Any
 from exactmarkov.algebra.numbers.arithmetic import Multiprecision, Number, one_precision_at_a_time
 from exactmarkov.algebra.numbers.reals import bits_for
 from exactmarkov.algebra.regions.region import Region
+from exactmarkov.asks.types import NumberLike
 from exactmarkov.asks.verdicts import Verdict
 from exactmarkov.chains.asks import arguments
 from exactmarkov.core import limits
@@ -15,7 +16,9 @@ from exactmarkov.io.grammar.reader import IMAGINARY_UNITS, Reader, complex_parts
 _FEWEST_DIGITS, _SPARE_DIGITS = 8, 10
 
 
-def check_analytic(function: Callable[[Any], Any], center: Any, radius: Any, digits: int | str = 20) -> Verdict:
+def check_analytic(
+    function: Callable[[Any], Any], center: NumberLike | complex, radius: NumberLike, digits: int | str = 20
+) -> Verdict:
     """Numerical evidence, never a proof, on whether a function of one complex variable is analytic on a closed disc.
 
     The function receives mpmath numbers, and runs with mpmath's precision raised. Agreement is sought to `digits`

@@ -121,7 +121,8 @@ class AnalyticityAsks(HasHiddenModel):
             compute = partial(recursions.joint_likelihood, there, sequences=sequences)
             return to_python(evaluation.logarithm(there, compute, 0, _CHECKED_DIGITS), {})
 
-        return callables.check_analytic(log_likelihood, centre[name], radii[name])
+        middle: Any = centre[name]  # It may hold the imaginary unit, as only the package's own formulas do.
+        return callables.check_analytic(log_likelihood, middle, radii[name])
 
     @ask("numbers")
     def analyticity_radius(

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
+from exactmarkov.asks.model import Model
 from exactmarkov.checker.document import FORMAT, digest, report
 from exactmarkov.checker.judge import Judge
 from exactmarkov.checker.refusals import Malformed
@@ -94,7 +94,7 @@ def require_replaceable(path: str | PathLike[str]) -> None:
     writer.require_replaceable(path, "a certificate", lambda start: b"".join(start.split()).startswith(opening))
 
 
-def certify(model: Any, ask: str | None = None, /, **question: Any) -> Certificate:
+def certify(model: Model | str | PathLike[str], ask: str | None = None, /, **question: object) -> Certificate:
     """A certificate for a problem file, or for one ask about a model such as a `Chain`, `Counts` or `HMM`.
 
     `question` has the keys of a problem file's question: the ask's arguments, and any of `answer`, `tolerance`, `at`

@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
+from exactmarkov.asks.model import Model
 from exactmarkov.asks.showing import Shown
 from exactmarkov.asks.table import Trait
 from exactmarkov.asks.verdicts import Verdict
@@ -62,7 +63,7 @@ class Derivation(Shown):
         return self.to_text()
 
 
-def explain(model: Any, ask: str, /, **given: Any) -> Derivation:
+def explain(model: Model, ask: str, /, **given: object) -> Derivation:
     """The derivation of an ask, or of a query, about any model. `given` has its arguments, and may have `at`.
 
     >>> print(explain(Chain("[1/2 1/2; 0 1]"), "hitting_time", targets=[1], start=0))

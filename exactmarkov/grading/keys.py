@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from exactmarkov.algebra.numbers.entries import Expression
 from exactmarkov.algebra.numbers.formulas import ZERO
 from exactmarkov.algebra.regions.conditions import Point, describe
 from exactmarkov.asks.values import Array
@@ -211,7 +212,11 @@ class VaryingKey(Key):
         """Its answers share no work."""
 
     def accepts_for_any(self, answer: Any, values: Sequence[Any]) -> bool:
-        return isinstance(self.truth, Undetermined) and super().accepts_for_any(answer, values)
+        if isinstance(self.truth, Undetermined):
+            return super().accepts_for_any(answer, values)
+        # A student's own matrix usually has one formula throughout, and then so has what follows from it.
+        plain = (x for x in values if isinstance(x, Array) and not any(isinstance(e, Expression) for e in x.entries))
+        return any(Key(self.asked, self.rules, value).accepts_for_any(answer, [value]) for value in plain)
 
     def _marked(self, answer: Any, reveal: bool) -> Mark:
         verdict, shown = checked(self.asked.question._replace(claim=answer), self._found)

@@ -304,3 +304,17 @@ def test_the_manual_lists_every_tag_and_shows_a_usable_file():
 def test_an_answer_is_wrong_only_if_some_missing_row_would_make_it_so(answer, outcome):
     model = "kind = 'counts'\nconvention = 'rows'\nmatrix = '[0 1 1 0; 0 1 0 0; 0 0 0 0; 0 0 0 1]'"
     assert em.mark(f"[model]\n{model}\n[[question]]\nask = 'is_irreducible'", 1, answer).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("matrix", "law", "outcome"),
+    [
+        ("[1/2 1/2; 1/2 1/2]", "1/2, 1/2", "follow_through"),
+        ("[0 1; 1/(1+p) p/(1+p)]", "1/(2+p), (1+p)/(2+p)", "follow_through"),
+        ("[1/2 1/2; 1/2 1/2]", "1/3, 2/3", "wrong"),
+    ],
+)
+def test_follow_through_where_the_key_has_several_formulas(matrix, law, outcome):
+    model = "[model]\nkind = 'metropolis_hastings'\nmatrix = '[0 1; 1 0]'\ntarget = [1, 'p']\nparameters = ['p > 0']\n"
+    questions = "[[question]]\nask = 'transition_matrix'\n[[question]]\nask = 'stationary_distribution'"
+    assert em.mark(model + questions, 2, law, earlier={"1": matrix}).outcome == outcome

@@ -15,9 +15,9 @@ from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 from exactmarkov.algebra.numbers.entries import Entry, Expression, Special, Symbols, to_sympy, to_text
-from exactmarkov.algebra.numbers.formulas import Scalar, atoms_in
+from exactmarkov.algebra.numbers.formulas import Scalar
 from exactmarkov.algebra.numbers.reals import Real
-from exactmarkov.algebra.regions.conditions import Condition, describe
+from exactmarkov.algebra.regions.conditions import Condition, describe, undefined_when
 from exactmarkov.algebra.regions.region import Exclusion, Region
 from exactmarkov.asks.values import Array
 from exactmarkov.asks.verdicts import Verdict, fails, on_all, sentence, undecided
@@ -93,8 +93,13 @@ def by_parts(model: Asked, work: Callable[[Asked], Any], *, is_formula: bool) ->
         if not error.regions:
             raise
         return _on_each(model, work, error.regions, limits.REGION_PARTS, is_formula=is_formula)
-    others = () if is_formula and not isinstance(first.result, int) else first.region.excluded_parts()
+    others = _left_to_ask(first, is_formula=is_formula)
     return [first, *_on_each(model, work, others, limits.REGION_PARTS, is_formula=is_formula)]
+
+
+def _left_to_ask(part: Part, *, is_formula: bool) -> list[Region]:
+    """The part's exceptions, unless its result is a formula, which may keep them. A period is no formula."""
+    return [] if is_formula and not isinstance(part.result, int) else part.region.excluded_parts()
 
 
 def _attempt(model: Asked, work: Callable[[Asked], Any]) -> Part:
@@ -131,7 +136,7 @@ def _on_each(
             found.append(Part(region, Undecided(f"on a part of the region, {error}")))
         else:
             found.append(part)
-            pending.extend(() if is_formula and not isinstance(part.result, int) else part.region.excluded_parts())
+            pending.extend(_left_to_ask(part, is_formula=is_formula))
     too_many = Undecided(f"the parameters' region has over {most} parts; narrow it, or give values with `at`")
     return [*found, *(Part(region, too_many) for region in pending)]
 
@@ -306,5 +311,4 @@ def _is_right(value: Entry, truth: Entry, region: Region) -> bool:
 
 def _is_real(value: Scalar, region: Region) -> bool:
     """A search for a difference passes over the points at which a root or a logarithm is not real."""
-    atoms = (atom for atom in atoms_in([value]).values() if atom.function in ("sqrt", "log"))
-    return not any(region.may_allow(Condition(x, "<" if function == "sqrt" else "<=")) for function, x, _ in atoms)
+    return not any(region.may_allow(when) for when in undefined_when(value) if when.relation != "=")

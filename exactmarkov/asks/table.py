@@ -101,7 +101,7 @@ def ask(
 
     def mark(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         declared = method.__dict__["ask"] = Ask(method.__name__, kind, method, traits, derivation, mistaken_for)
-        code = method.__code__
+        code = method.__code__  # `Ask.arguments` is too slow to work out for every ask at start-up.
         names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
 
         @wraps(method)

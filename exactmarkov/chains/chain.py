@@ -71,9 +71,7 @@ class Chain(LongRunAsks, PassageAsks, StepAsks, CheckAsks, SamplingAsks):
         rounded: Repair | None = None,
         initial: LawLike | None = None,
     ) -> None:
-        if isinstance(matrix, Matrix):
-            states, convention = matrix.row_states if states is None else states, convention or matrix.convention
-            parameters = matrix.region.descriptions if parameters is None else parameters
+        states, convention, parameters = arguments.described(matrix, states, convention, parameters)
         draft = matrices.from_matrix(matrix, states, parameters)
         self.stored, self._repairs, _ = validated(draft, convention, rounded)
         self._inferred = convention is None and not draft.is_oriented
@@ -123,7 +121,7 @@ class Chain(LongRunAsks, PassageAsks, StepAsks, CheckAsks, SamplingAsks):
     @classmethod
     def from_stored(cls, model: StoredChain, repairs: tuple[str, ...] = ()) -> Self:
         chain = cls.__new__(cls)
-        chain.stored, chain.default_initial, chain._repairs = model, None, repairs
+        chain.stored, chain._repairs = model, repairs
         return chain
 
     @property

@@ -77,9 +77,7 @@ class ContinuousChain(HittingAsks):
         initial: LawLike | None = None,
         rounded: Repair | None = None,
     ) -> None:
-        if isinstance(generator, Matrix):
-            states, convention = generator.row_states if states is None else states, convention or generator.convention
-            parameters = generator.region.descriptions if parameters is None else parameters
+        states, convention, parameters = arguments.described(generator, states, convention, parameters)
         self.stored, self.repairs, _ = from_matrix(generator, states, convention, parameters, rounded)
         self._inferred = convention is None
         self._start_from(initial)
@@ -249,7 +247,7 @@ class ContinuousChain(HittingAsks):
         return results.named(results.one_or_all(model, position, row, region, results.UNNAMED), "x")
 
     def _laws_at(self, t: Any, starts: Sequence[Row], ends: Sequence[int], region: Region) -> _Laws:
-        rates, generator = self.stored, generators.generator(self.stored)
+        rates, generator = self.stored, self.square
 
         def table(entry: Callable[[int, int], Entry]) -> list[dict[int, Entry]]:
             return [{j: entry(i, j) for j in ends} for i in range(len(starts))]
@@ -342,7 +340,7 @@ class ContinuousChain(HittingAsks):
         if position in model.absorbing_states:
             raise Undefined(f"state {model.states[position]} is never left, so it is never returned to")
         values: dict[int, Entry] = dict.fromkeys(model.transient_states, Special.INFINITE)
-        stays = generators.holding_times(model)
+        stays = self._stays
         for members in model.recurrent_classes:
             law = generators.in_time(model, stationary.law_on(jumps, members))
             values |= {i: stays[i] / law[i] if model.row(i) else Special.NONEXISTENT for i in members}

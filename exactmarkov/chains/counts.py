@@ -72,7 +72,7 @@ class Counts(HasChain):
     notes: tuple[str, ...] = ()  # How the sequences were read.
 
     def __init__(
-        self, matrix: FiniteChain | MatrixLike, states: StatesLike | None = None, convention: Convention | None = None
+        self, matrix: MatrixLike, states: StatesLike | None = None, convention: Convention | None = None
     ) -> None:
         found = read_matrix(matrix, states)
         for cell in found.cells:

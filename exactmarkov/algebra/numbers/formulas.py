@@ -297,7 +297,7 @@ def factored(value: RationalFunction) -> tuple[fmpq, Factors, Factors]:
             found = [(factor.numerator, power) for factor, power in irreducible]
         signed = []
         for factor, power in sorted(found, key=lambda pair: (len(pair[0]), str(pair[0]))):
-            sign = 1 if ascending_terms(factor)[0][1] > 0 else -1
+            sign = 1 if _ascending_terms(factor)[0][1] > 0 else -1
             constant *= sign**power
             signed.append((sign * factor, power))
         return constant, signed
@@ -310,13 +310,13 @@ def factored(value: RationalFunction) -> tuple[fmpq, Factors, Factors]:
     return constant, top, bottom
 
 
-def ascending_terms(polynomial: fmpz_mpoly) -> list[tuple[tuple[int, ...], fmpz]]:
+def _ascending_terms(polynomial: fmpz_mpoly) -> list[tuple[tuple[int, ...], fmpz]]:
     return sorted(polynomial.terms(), key=lambda term: sum(term[0]))
 
 
 def written_terms(polynomial: fmpz_mpoly) -> list[tuple[fmpz, list[tuple[str, int]]]]:
     """Each term's coefficient and powers, in the order that a textbook would write them."""
-    names, terms = polynomial.context().names(), ascending_terms(polynomial)
+    names, terms = polynomial.context().names(), _ascending_terms(polynomial)
     if terms[0][1] < 0:
         terms.reverse()
     return [(c, [(name, int(k)) for name, k in zip(names, powers, strict=True) if k]) for powers, c in terms]

@@ -33,6 +33,17 @@ from exactmarkov.io.paste.shapes import vector_cells
 _UNDEFINED = "a formula given is undefined"
 
 
+def described(matrix: Any, states: Any, convention: Any, parameters: Any) -> tuple[Any, Any, Any]:
+    """The states, convention and parameters of a new chain. One of our own matrices knows those that are left out."""
+    if not isinstance(matrix, Matrix):
+        return states, convention, parameters
+    return (
+        matrix.row_states if states is None else states,
+        convention or matrix.convention,
+        matrix.region.descriptions if parameters is None else parameters,
+    )
+
+
 def state(model: StoredChain, label: Label, name: str) -> int:
     """A state, by its label or by a name that a model file gives to it alone."""
     if (position := model.states.find(label)) is not None:

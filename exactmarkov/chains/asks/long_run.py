@@ -8,7 +8,7 @@ from typing import Any
 from flint import fmpq
 
 from exactmarkov.algebra.linear.sparse import Row
-from exactmarkov.algebra.numbers.entries import Entry, Special, brief, to_python
+from exactmarkov.algebra.numbers.entries import Special, brief, to_python
 from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
 from exactmarkov.algebra.regions.conditions import Condition
 from exactmarkov.algebra.regions.region import Region
@@ -97,7 +97,7 @@ class LongRunAsks(FiniteChain):
         if len(model.classes) > 1:
             raise Undefined("the chain is not irreducible, so that time depends on the start; ask hitting_time")
         trace = sum((row[i] for i, row in enumerate(poisson.ergodic_fundamental_rows(model))), ZERO)
-        return _number(trace - int(diagonal == "zero"), region)
+        return results.number(trace - int(diagonal == "zero"), region)
 
     @number_ask(derivation="long_run.averages")
     def autocorrelation(self, f: FunctionLike, lag: Whole | Formula) -> Quantity:
@@ -109,8 +109,8 @@ class LongRunAsks(FiniteChain):
         estimand, variance, region = self._varying(f)
         if forms := results.evolution(self.stored, [estimand.weighted], lag, region):
             form = forms.observed(lambda law: estimand.against(law) / variance)
-            return results.named(_number(form, forms.region), f"ρ({lag})")
-        return _number(estimand.autocorrelation(arguments.whole_number(lag, "lag")), region)
+            return results.named(results.number(form, forms.region), f"ρ({lag})")
+        return results.number(estimand.autocorrelation(arguments.whole_number(lag, "lag")), region)
 
     @number_ask(derivation="long_run.averages")
     def integrated_autocorrelation_time(self, f: FunctionLike) -> Quantity:
@@ -120,7 +120,7 @@ class LongRunAsks(FiniteChain):
         Fraction(3, 1)
         """
         estimand, variance, region = self._varying(f)
-        return _number(estimand.asymptotic_variance / variance, region)
+        return results.number(estimand.asymptotic_variance / variance, region)
 
     @number_ask(derivation="long_run.averages")
     def effective_sample_size(self, f: FunctionLike, samples: Whole) -> Quantity:
@@ -131,9 +131,9 @@ class LongRunAsks(FiniteChain):
         """
         (estimand, variance, region), count = self._varying(f), _count(samples)
         if region.is_zero(estimand.asymptotic_variance):
-            return _number(Special.INFINITE, region)
+            return results.number(Special.INFINITE, region)
         region = region.excluding_zeros([estimand.asymptotic_variance], "it is infinite")
-        return _number(count * variance / estimand.asymptotic_variance, region)
+        return results.number(count * variance / estimand.asymptotic_variance, region)
 
     @number_ask(derivation="long_run.averages")
     def asymptotic_variance(self, f: FunctionLike) -> Quantity:
@@ -143,7 +143,7 @@ class LongRunAsks(FiniteChain):
         Fraction(18, 25)
         """
         estimand, region = self._estimand(f)
-        return _number(estimand.asymptotic_variance, region)
+        return results.number(estimand.asymptotic_variance, region)
 
     @number_ask()
     def variance_of_mean(self, f: FunctionLike, samples: Whole) -> Quantity:
@@ -153,7 +153,7 @@ class LongRunAsks(FiniteChain):
         Fraction(9, 50)
         """
         estimand, region = self._estimand(f)
-        return _number(estimand.variance_of_mean(_count(samples)), region)
+        return results.number(estimand.variance_of_mean(_count(samples)), region)
 
     def _destinations(
         self, start: Label, initial: Any, *, by_phase: bool
@@ -279,10 +279,6 @@ class LongRunAsks(FiniteChain):
 
     def read_starts(self, start: Label) -> Sequence[int]:
         return range(len(self.stored)) if start is None else [arguments.state(self.stored, start, "start")]
-
-
-def _number(value: Entry, region: Region) -> Quantity:
-    return Quantity((), (value,), region)
 
 
 def _count(samples: Any) -> int:

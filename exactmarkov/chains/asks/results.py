@@ -27,6 +27,10 @@ if TYPE_CHECKING:
 _MOST_WRITTEN = 1000  # Entries in an answer that someone writes out.
 
 
+def number(value: Entry, region: Region) -> Quantity:
+    return Quantity((), (value,), region)
+
+
 def vector(
     model: StoredChain,
     values: Mapping[int, Entry],

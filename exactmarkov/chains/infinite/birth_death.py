@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, Literal
 
-from exactmarkov.algebra.numbers.entries import Entry, Expression, Special, Symbols, brief
+from exactmarkov.algebra.numbers.entries import Expression, Special, Symbols, brief
 from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar, symbols_in, zero_factors
 from exactmarkov.algebra.regions.conditions import describe
 from exactmarkov.algebra.regions.region import Region
@@ -15,6 +15,7 @@ from exactmarkov.asks.table import Trait, ask, asks_of, number_ask
 from exactmarkov.asks.types import Conditions, Formula, NumberLike, Whole
 from exactmarkov.asks.values import Quantity
 from exactmarkov.asks.verdicts import Verdict, undecided
+from exactmarkov.chains.asks import results
 from exactmarkov.chains.asks.arguments import whole_number
 from exactmarkov.chains.building.matrices import reader_for
 from exactmarkov.chains.infinite.calculus.series import combined
@@ -202,8 +203,8 @@ class BirthDeathChain(FormulaModel):
         total, region = self._walk.normaliser
         if state is None or str(state) == self._walk.up.variable:
             formula = self._walk.weights.general_term(combined(total, (ZERO, ONE), (ONE, ZERO)), region)
-            return _number(LawFormula(self, formula), region)
-        return _number(combined(total, (ZERO, self._weight(state)), (ONE, ZERO)), region)
+            return results.number(LawFormula(self, formula), region)
+        return results.number(combined(total, (ZERO, self._weight(state)), (ONE, ZERO)), region)
 
     @number_ask()
     def stationary_weight(self, state: Whole) -> Quantity:
@@ -212,7 +213,7 @@ class BirthDeathChain(FormulaModel):
         >>> BirthDeathChain("1/3").stationary_weight(2)
         Fraction(1, 4)
         """
-        return _number(self._weight(state), self.region)
+        return results.number(self._weight(state), self.region)
 
     @number_ask(Trait.MEAN_TIME | Trait.ONE_SYSTEM)
     def return_time(self, state: Whole) -> Quantity:
@@ -223,11 +224,11 @@ class BirthDeathChain(FormulaModel):
         """
         walk, position, flow = self._walk, _state(state), self._weight(state)
         if not walk.is_always(POSITIVE):
-            return _number(Special.INFINITE, self.region)
+            return results.number(Special.INFINITE, self.region)
         if self._time == "continuous":
             flow *= walk.up.at(position) + walk.down.at(position)
         total, region = walk.normaliser
-        return _number(combined(total, (ONE, ZERO), (ZERO, flow)), region)
+        return results.number(combined(total, (ONE, ZERO), (ZERO, flow)), region)
 
     @number_ask(Trait.PROBABILITY | Trait.ONE_SYSTEM | Trait.RECURSION)
     def hitting_probability(self, *, start: Whole, end: Whole) -> Quantity:
@@ -236,7 +237,7 @@ class BirthDeathChain(FormulaModel):
         >>> BirthDeathChain("1/3").hitting_probability(start=3, end=0)
         Fraction(1, 1)
         """
-        return _number(*self._walk.hitting_probability(_state(start, "start"), _state(end, "end")))
+        return results.number(*self._walk.hitting_probability(_state(start, "start"), _state(end, "end")))
 
     @number_ask(Trait.MEAN_TIME | Trait.ONE_SYSTEM | Trait.RECURSION)
     def hitting_time(self, *, start: Whole, end: Whole) -> Quantity:
@@ -245,7 +246,7 @@ class BirthDeathChain(FormulaModel):
         >>> BirthDeathChain("1/3").hitting_time(start=3, end=0)
         Fraction(9, 1)
         """
-        return _number(*self._walk.hitting_time(_state(start, "start"), _state(end, "end")))
+        return results.number(*self._walk.hitting_time(_state(start, "start"), _state(end, "end")))
 
     def __repr__(self) -> str:
         up, down = (brief(rate.formula) for rate in (self._walk.up, self._walk.down))
@@ -297,10 +298,6 @@ class LawFormula(Expression):
 
 def _state(given: Any, name: str = "state") -> int:
     return whole_number(given, name, limits.NAMED_STATE)
-
-
-def _number(value: Entry, region: Region) -> Quantity:
-    return Quantity((), (value,), region)
 
 
 KIND = Kind(BirthDeathChain, BirthDeathChain, sources=("up",), options=("down", "parameters", "variable", "time"))

@@ -107,10 +107,11 @@ def _times(texts: set[str], heading: str) -> dict[str, Any]:
     if all(re.fullmatch(r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])", text) for text in texts):
         return {text: number_in(str(12 * int(text[:4]) + int(text[-2:]))) for text in texts}
     dates = {text: _date(text) for text in texts}
+    if None not in dates.values():
+        return dates
     numbers = {text: number_in(with_decimal_point(text)) for text in texts}
-    for times in (dates, numbers):
-        if None not in times.values():
-            return times
+    if None not in numbers.values():
+        return numbers
     others = sorted(text for text in texts if dates[text] is None and numbers[text] is None)
     if 0 < 2 * len(others) < len(texts):
         raise InvalidInput(f"{quoted(others[0])} is not a time like the others under {quoted(heading)}")

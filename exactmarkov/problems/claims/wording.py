@@ -107,10 +107,14 @@ def understood(question: Question, states: States, read: Callable[[Any], str], *
         if question.ask.kind == "yes/no" or (shorter := _without_echo(claim, topic, states)) == claim:
             raise
         claim, reading = shorter, read(shorter)
-    text = plain(table_text(claim) if "\n" in claim else claim).translate(LOWERED).replace(JOINER, " ")
-    _check_name(plain(question.claim).translate(LOWERED).replace(JOINER, " "), question, reading, read)
+    text = _flattened(table_text(claim) if "\n" in claim else claim)
+    _check_name(_flattened(question.claim), question, reading, read)
     _check(without_afterword(tidied_lines(text)), reading, question, topic, states, read, by_columns)
     return claim
+
+
+def _flattened(text: str) -> str:
+    return plain(text).translate(LOWERED).replace(JOINER, " ")
 
 
 def _check_name(text: str, question: Question, reading: str, read: Callable[[Any], str]) -> None:
@@ -289,6 +293,7 @@ def _doubtful(text: str, reading: str, question: Question, topic: _Topic, states
     """The tokens that are not plainly harmless, and that the reading may have passed over."""
     echoes = [found.span() for found in re.finditer(rf"(?i)(?<=[(\[ =]){topic.observed}(?= *[)\]|,])", text)]
     tokens = [token for token in _TOKEN.finditer(text) if not any(a <= token.start() < b for a, b in echoes)]
+    others = [found.span() for found in re.finditer(_LISTED, text)] if topic.observed else []
     is_counted = question.ask.kind in ("classes", "vectors", "multiset", "paths")  # As in C1, C2.
     shown = set(_TOKEN.findall(reading))
     is_list = question.ask.kind in ("states", "classes", "path", "paths") or ", " in reading
@@ -299,7 +304,7 @@ def _doubtful(text: str, reading: str, question: Question, topic: _Topic, states
         if word.isalpha():
             is_head = bool(re.match(r"[_(\[{^0-9]", after)) and (len(word) == 1 or word.lower() in topic.words)
             is_known = (len(word) > 1 or word in LETTERS) and LETTERS.get(word, word).lower() in topic.words
-            if topic.observed and any(x.start() <= token.start() < x.end() for x in re.finditer(_LISTED, text)):
+            if any(a <= token.start() < b for a, b in others):
                 yield token  # Other observations than the question's.
             elif not is_head and (not is_known or word in map(str, states)) and _states_in(token, text, states):
                 yield from () if is_labelled and position_of(word, states) is not None else [token]

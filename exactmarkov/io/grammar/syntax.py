@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Set
 from functools import cache, lru_cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exactmarkov.algebra.numbers.polynomials import free_name
@@ -117,7 +118,8 @@ def _parser(start: str) -> Lark:
     from lark import Lark
 
     builder: Any = _Builder()
-    return Lark.open("grammar.lark", __file__, parser="lalr", start=[start], transformer=builder)
+    tables = Path(__file__).with_name("__pycache__") / f"grammar.{start}.tables"  # Beside the bytecode, and as trusted.
+    return Lark.open("grammar.lark", __file__, parser="lalr", start=[start], transformer=builder, cache=str(tables))
 
 
 class _Loose(Node):

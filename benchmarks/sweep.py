@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import permutations
 from pathlib import Path
 from statistics import median
@@ -17,8 +18,8 @@ from typing import Any, NamedTuple
 
 from benchmarks.timing import best_time, duration
 from exactmarkov.core.budget import each_within
-from exactmarkov.problems.answers import answer
-from exactmarkov.problems.problem import read_question, read_sheet
+from exactmarkov.problems.answers import answer_in
+from exactmarkov.problems.problem import Problem, read_question, read_sheet
 from exactmarkov.problems.spec import ModelSpec
 from exactmarkov.report.text import solved_lines
 
@@ -186,11 +187,11 @@ def saved(path: Path, model: dict[str, Any], question: dict[str, Any]) -> Path:
     return path
 
 
-def in_python(spec: ModelSpec, question: dict[str, Any]) -> tuple[float, str]:
+def in_python(problem: Problem, question: dict[str, Any]) -> tuple[float, str]:
     """The time to answer it and to write the answer out, and whether there was one."""
 
     def work() -> Any:
-        found = answer(spec, read_question("q", question, spec))
+        found = answer_in(problem, read_question("q", question, problem.spec))
         return solved_lines(found) and found
 
     seconds, found = best_time(work, budget=0)
@@ -217,10 +218,10 @@ def rows(build: Build, scale: int, only: str, folder: Path) -> Iterator[tuple[An
         yield f"{title}: `{words[0]}`", None, in_a_process(words), "command"
         for written in folder.glob("out*"):
             written.unlink()
-    spec = read_sheet(path.read_text("utf-8"), folder).problems[0].spec
-    _ = wanted and spec.model
+    (problem,) = read_sheet(path.read_text("utf-8"), folder).problems
+    _ = wanted and problem.spec.model
     for question in wanted:  # Each in a process of its own, so that none finds another's work done.
-        ((seconds, outcome),) = each_within(CAP, lambda x: in_python(spec, x), [question], lambda *_: (CAP, "stopped"))
+        ((seconds, outcome),) = each_within(CAP, partial(in_python, problem), [question], lambda *_: (CAP, "stopped"))
         words = ["solve", str(saved(folder / "question.toml", sample.model, question))]
         yield f"{title}: {question['ask']}", seconds, in_a_process(words) if seconds < CAP else None, outcome
 

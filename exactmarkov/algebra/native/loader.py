@@ -31,8 +31,7 @@ LARGEST = (1 << 62) - 1  # Two numbers up to this can be added.
 
 # Work is counted in turns of an inner loop, each a fraction of a microsecond when interpreted.
 _SMALL_JOB = 300  # Jobs below this never cause compiling, however many there are.
-_LOADING = 6_000
-_COMPILING = 20_000  # Far below its cost, which only the first process pays.
+_MUCH_WORK = 20_000  # This repays loading LLVM. Compiling costs far more, but only the first process pays for it.
 _OLDEST_LLVMLITE = 0, 45
 _ZERO = array("q", [0])
 _PARTS: list[Callable[..., Any]] = []
@@ -69,8 +68,8 @@ class Kernel(Generic[Arguments]):
         if self._loaded is None:
             self._work += work
             self._large_work += work * (work >= _SMALL_JOB)
-            is_worth_loading = self._work >= (_SMALL_JOB if Kernel._is_any_loaded else _LOADING)
-            may_compile = self._large_work >= _COMPILING and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
+            is_worth_loading = self._work >= (_SMALL_JOB if Kernel._is_any_loaded else _MUCH_WORK)
+            may_compile = self._large_work >= _MUCH_WORK and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
             if not (may_compile or is_worth_loading) or _llvmlite_version() < _OLDEST_LLVMLITE:
                 return self.interpreted
             with _ONE_AT_A_TIME:

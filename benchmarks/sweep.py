@@ -200,6 +200,12 @@ def in_python(problem: Problem, question: dict[str, Any]) -> tuple[float, str]:
     ) else "refused" if found.refusal else "no value"
 
 
+def alone(problem: Problem, question: dict[str, Any]) -> tuple[float, str]:
+    """`in_python`, in a fork, so that no question finds another's work done."""
+    (found,) = each_within(CAP, partial(in_python, problem), [question], lambda *_: (CAP, "stopped"))
+    return found
+
+
 def in_a_process(words: list[str]) -> float:
     def work() -> None:
         subprocess.run([sys.executable, "-m", "exactmarkov", *words, "--timeout", str(CAP)], capture_output=True)
@@ -208,26 +214,27 @@ def in_a_process(words: list[str]) -> float:
 
 
 def rows(build: Build, scale: int, only: str, folder: Path) -> Iterator[tuple[Any, ...]]:
-    """The work, its seconds in Python and in a whole process, and its outcome."""
+    """The work; its seconds in Python, in a whole process and, if it is slow, for six digits; and its outcome."""
     sample, title = build(scale, random.Random(random.random())), f"{build.__name__.replace('_', ' ')}, {scale}×"
     path = saved(folder / "model.toml", sample.model, sample.claim)
     wanted = [each for each in questions(sample) if re.search(only, f"{title}: {each['ask']}")]
     commands = [each for each in _COMMANDS if re.search(only, f"{title}: {each}")]
     for command in commands:
         words = command.format(file=path, folder=folder).split()
-        yield f"{title}: `{words[0]}`", None, in_a_process(words), "command"
+        yield f"{title}: `{words[0]}`", None, in_a_process(words), None, "command"
         for written in folder.glob("out*"):
             written.unlink()
     (problem,) = read_sheet(path.read_text("utf-8"), folder).problems
     _ = wanted and problem.spec.model
-    for question in wanted:  # Each in a process of its own, so that none finds another's work done.
-        ((seconds, outcome),) = each_within(CAP, partial(in_python, problem), [question], lambda *_: (CAP, "stopped"))
+    for question in wanted:
+        seconds, outcome = alone(problem, question)
+        in_digits = alone(problem, question | {"digits": 6})[0] if seconds > SLOW else None
         words = ["solve", str(saved(folder / "question.toml", sample.model, question))]
-        yield f"{title}: {question['ask']}", seconds, in_a_process(words) if seconds < CAP else None, outcome
+        yield f"{title}: {question['ask']}", seconds, in_a_process(words) if seconds < CAP else None, in_digits, outcome
 
 
 def main(only: str = "") -> None:
-    print(f"| work of over {SLOW:g} s | Python | whole process | outcome |\n|---|---|---|---|", flush=True)
+    print(f"| work of over {SLOW:g} s | Python | whole process | six digits | outcome |\n|---|---|---|---|---|")
     found: dict[int, list[tuple[Any, ...]]] = {1: [], 10: []}
     with TemporaryDirectory() as folder:
         for build, scale in ((build, scale) for build in MODELS for scale in found):
@@ -236,9 +243,11 @@ def main(only: str = "") -> None:
                 if max(filter(None, times)) > SLOW:
                     shown = " | ".join("" if each is None else duration(each) for each in times)
                     print(f"| {work.replace('|', '∣')} | {shown} | {outcome} |", flush=True)
-    print(f"\n| size | pieces of work | median in Python | median process | over {SLOW:g} s | stopped at {CAP} s |")
-    print("|---|---|---|---|---|---|")
+    slow = f"over {SLOW:g} s | stopped at {CAP} s"
+    print(f"\n| size | pieces of work | median in Python | median process | {slow} | for six digits: {slow} |")
+    print("|---" * 8 + "|")
     for scale, times in ((scale, times) for scale, times in found.items() if times):
         medians = " | ".join(duration(median([x[k] for x in times if x[k]] or [0])) for k in (0, 1))
-        slow, stopped = (sum(max(filter(None, x)) >= bound for x in times) for bound in (SLOW, CAP))
-        print(f"| {scale}× | {len(times)} | {medians} | {slow} | {stopped} |")
+        exact, in_digits = [max(filter(None, x[:2])) for x in times], [x[2] for x in times if x[2]]
+        counts = (sum(x >= bound for x in each) for each in (exact, in_digits) for bound in (SLOW, CAP))
+        print(f"| {scale}× | {len(times)} | {medians} | {' | '.join(map(str, counts))} |")

@@ -23,6 +23,7 @@ from exactmarkov.algebra.numbers.reals import Deferred, Real
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.asks.showing import ShownResult, as_latex
 from exactmarkov.asks.types import Convention, Value
+from exactmarkov.core import limits
 from exactmarkov.core.states import Label, States
 from exactmarkov.errors import InvalidInput, listed
 
@@ -94,7 +95,19 @@ class Array(ShownResult):
 
     def nested(self, convert: Callable[[Entry], Any]) -> Any:
         """The converted entries as nested lists."""
-        return self._nested(list(map(convert, self.entries)))
+        return self._nested(self._converted(convert))
+
+    def written(self, write: Callable[[Entry], str]) -> Any:
+        """The same for text, unless there would be too much of it."""
+        texts = self._converted(write)
+        limits.TOTAL_DIGITS.check(sum(map(len, texts)), "the answer, which `digits` would shorten,")
+        return self._nested(texts)
+
+    def _converted(self, convert: Callable[[Entry], Any]) -> list[Any]:
+        """A large matrix often repeats a few entries, and each is converted once."""
+        entries = list(self.entries)
+        converted = {key: convert(entry) for key, entry in dict(zip(map(id, entries), entries, strict=True)).items()}
+        return list(map(converted.__getitem__, map(id, entries)))
 
     def _nested(self, values: list[Any]) -> Any:
         if len(self.axes) < 2:

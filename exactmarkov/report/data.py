@@ -76,7 +76,7 @@ def _data(value: Any, digits: int | None = None) -> Any:
     if isinstance(value, Verdict):
         return None if value.status == "undecided" else bool(value)
     if isinstance(value, Array):
-        return value.nested(lambda entry: entry.to_text(digits) if isinstance(entry, Real) else _exact(entry))
+        return value.written(lambda entry: entry.to_text(digits) if isinstance(entry, Real) else _exact(entry))
     if isinstance(value, Enclosure):
         return dict(zip(("lower", "upper"), value.ends_as_text(), strict=True))
     if isinstance(value, Mapping):

@@ -22,6 +22,7 @@ _WIDTH = 100
 USUAL_DIGITS = 6
 _WIDEST_COLUMN = 60
 _LONGEST_PLAIN = 999  # Of a denominator.
+_LONGEST_BESIDE_DIGITS = 1_000  # Characters of an exact value that is shown though digits were asked for.
 
 
 def heading(question: Question) -> str:
@@ -122,7 +123,7 @@ def array_lines(array: Array, digits: int | None) -> list[str]:
     if len(array.axes) == 1:
         pairs = zip(array.axes[0], array.entries, strict=True)
         return aligned([[str(label), *with_decimal(entry, digits)] for label, entry in pairs])
-    cells = array.nested(
+    cells = array.written(
         lambda x: " ".join(with_decimal(x, None)) if is_long(x) and not digits else rounded_text(x, digits)
     )
     if any(len(cell) > _WIDEST_COLUMN for row in cells for cell in row):
@@ -140,9 +141,12 @@ def with_decimal(entry: Entry, digits: int | None) -> list[str]:
     if (number := as_number(entry)) is None:
         return [to_text(entry)]
     if isinstance(number, Real):
-        return [to_text(entry), f"≈ {number.to_text(digits or USUAL_DIGITS)}"]
-    figures, is_exact = decimal_of(number, digits)
-    return [to_text(entry), f"{'=' if is_exact else '≈'} {figures}"]
+        figures, is_exact = number.to_text(digits or USUAL_DIGITS), False
+    else:
+        figures, is_exact = decimal_of(number, digits)
+    if len(exact := to_text(entry)) > _LONGEST_BESIDE_DIGITS and digits:
+        return [figures]
+    return [exact, f"{'=' if is_exact else '≈'} {figures}"]
 
 
 def is_long(entry: Entry) -> bool:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactmarkov.algebra.numbers.entries import to_sympy, to_text
-from exactmarkov.algebra.numbers.formulas import as_scalar, factors, symbol
+from exactmarkov.algebra.numbers.formulas import as_scalar, dot, factors, symbol
 from exactmarkov.algebra.numbers.rationals import simplest_between, to_decimal
 from exactmarkov.algebra.regions.region import Region
 from exactmarkov.io.grammar.reader import Reader
@@ -46,8 +46,17 @@ def test_factors_multiply_back_even_with_long_coefficients(pair, big):
     assert prod((factor**power for factor, power in found), start=fmpq(constant)) == as_scalar(value.numerator)
 
 
-@given(st.fractions(max_denominator=10**9), st.integers(1, 12))
-def test_decimals_are_correctly_rounded(value, digits):
+@given(st.lists(st.tuples(st.fractions(), st.fractions()), max_size=12), st.sampled_from([1, 60]))
+def test_a_sum_of_products(pairs, copies):
+    left, right = ([fmpq(*pair[side].as_integer_ratio()) for pair in pairs] * copies for side in (0, 1))
+    expected = fmpq(*Fraction(copies * sum(x * y for x, y in pairs)).as_integer_ratio())
+    assert dot(left, right) == expected
+    assert dot([*left, symbol("x")], [*right, fmpq(2)]) == expected + 2 * symbol("x")
+
+
+@given(st.fractions(max_denominator=10**9), st.integers(-500, 500), st.integers(1, 12))
+def test_decimals_are_correctly_rounded(value, power, digits):
+    value *= Fraction(10) ** power
     expected = Context(digits, ROUND_HALF_UP).divide(Decimal(value.numerator), Decimal(value.denominator))
     assert Decimal(to_decimal(fmpq(*value.as_integer_ratio()), digits)) == expected
 

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from unittest.mock import patch
 
 import pytest
 import sympy
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import exactmarkov as em
+from exactmarkov.algebra.linear import powers
 from tests import references
 from tests.strategies import laws, matrices
 
@@ -109,3 +111,9 @@ def test_huge_powers_are_answered_when_short_and_refused_when_not():
     assert em.Chain("[1/3 2/3; 1/3 2/3]").transition_matrix(10**18)[0, 0] == Fraction(1, 3)
     with pytest.raises(em.LimitExceeded):
         em.Chain("[1-a a; b 1-b]").transition_matrix(10**9)
+
+
+@given(matrices(), st.integers(0, 12), st.booleans())
+def test_stepping_and_squaring_agree(matrix, n, is_stepped):
+    with patch.object(powers, "_is_cheaper_to_step", return_value=is_stepped):
+        assert em.Chain(matrix, convention="rows").transition_matrix(n) == references.powers(matrix, n)[-1]

@@ -8,6 +8,7 @@ import pytest
 from flint import fmpq, fmpz
 
 import exactmarkov as em
+from exactmarkov.core import limits
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MISPRINT = EXAMPLES / "misprints" / "network.toml"
@@ -161,3 +162,17 @@ def test_analyze_gives_a_periodic_chain_its_long_run_average(run):
     values = {each["ask"]: each["value"] for each in run("analyze", "[0 1; 1 0]", "--json").data["questions"]}
     assert values["long_run_average"] == ["1/2", "1/2"]
     assert "limiting_distribution" not in values
+
+
+def test_digits_stand_alone_where_the_exact_value_is_long(run):
+    words = "solve", "[.8 .2; .3 .7]", "--convention=rows", "transition_probability", "start=0", "end=0", "digits=4"
+    assert run(*words, "n=2").out.split() == ["7/10", "=", "0.7"]
+    assert run(*words, "n=5000").out.split() == ["0.6000"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_an_answer_too_long_to_write_is_refused(run, monkeypatch, flags):
+    monkeypatch.setattr(limits, "TOTAL_DIGITS", limits.Limit(10, "digits"))
+    refused = run("solve", "[.8 .2; .3 .7]", "limiting_matrix", *flags)
+    assert refused.status == 2
+    assert "which `digits` would shorten" in refused.err

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from math import log10
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flint import fmpz_mat
 
@@ -12,6 +12,8 @@ from exactmarkov.algebra.numbers.formulas import ZERO, Element, Ring
 from exactmarkov.core import limits
 
 _SUBJECT = "the exact answer"
+_SAMPLE = 8
+_IN_BULK = 200  # FLINT multiplies so many words in the time of one Python operation.
 
 
 class _Scaled(NamedTuple):
@@ -27,16 +29,39 @@ def advance(starts: Sequence[Row], matrix: Mapping[int, Row], steps: int) -> lis
         return [dict(start) for start in starts]
     ring = Ring(entry for row in chain(starts, matrix.values()) for entry in row.values())
     states = sorted(set(chain(*starts, *matrix.values(), matrix)))
-    size, edges = len(states), sum(map(len, matrix.values()))
-    # Stepping costs a Python operation per edge. Squaring is cubic, but for integers FLINT does it in bulk.
-    squaring = steps.bit_length() * (size**3 if ring.symbols else size**2 + size**3 // 200)
-    if len(starts) * steps * edges <= squaring:
+    size = len(states)
+    if _is_cheaper_to_step(starts, matrix, steps, size, ring):
         return _by_steps(starts, matrix, steps, ring)
     limits.MATRIX_ENTRIES.check(size * size, f"a power of a matrix on {size:,} states")
     table, denominator = _by_squaring(
         _dense(starts, states, ring), _dense([matrix.get(i, {}) for i in states], states, ring), steps, ring
     )
     return [{j: ring.fraction(top, denominator) for j, top in zip(states, row, strict=True) if top} for row in table]
+
+
+def _is_cheaper_to_step(starts: Sequence[Row], matrix: Mapping[int, Row], steps: int, size: int, ring: Ring) -> bool:
+    """Stepping costs a Python operation per edge. Squaring is cubic, but for integers FLINT does it in bulk."""
+    sample = starts[:: 1 + len(starts) // _SAMPLE]
+    stepping = len(starts) * max((_edges_walked(start, matrix, steps) for start in sample), default=0)
+    if ring.symbols:
+        return stepping <= steps.bit_length() * size**3
+    entries: list[Any] = [entry for row in matrix.values() for entry in row.values()]
+    words = max((entry.height_bits() for entry in entries), default=0) // 64  # By which each step lengthens a number.
+    products = size**3 * (steps.bit_length() + 4 * words * steps) // _IN_BULK
+    return bool(stepping * (1 + words**2 * steps // _IN_BULK) <= steps.bit_length() * size**2 + products)
+
+
+def _edges_walked(start: Row, matrix: Mapping[int, Row], steps: int) -> int:
+    """At most. A walk on a line or a grid uses few at first."""
+    seen, frontier, in_use, total = set(start), set(start), 0, 0
+    for done in range(steps):
+        if not frontier:
+            return total + in_use * (steps - done)
+        in_use += sum(len(matrix.get(i, ())) for i in frontier)
+        total += in_use
+        frontier = {j for i in frontier for j in matrix.get(i, ())} - seen
+        seen |= frontier
+    return total
 
 
 def _by_steps(starts: Sequence[Row], matrix: Mapping[int, Row], steps: int, ring: Ring) -> list[Row]:

@@ -19,7 +19,7 @@ from exactmarkov.algebra.linear.methods import solve_block
 from exactmarkov.algebra.linear.sparse import Palette, Row, SparseRows
 from exactmarkov.algebra.linear.sparse import Rows as Rows
 from exactmarkov.algebra.native.loader import Ints, Kernel, filled
-from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
+from exactmarkov.algebra.numbers.formulas import MANY_TERMS, ONE, ZERO, Scalar, dot
 from exactmarkov.core import limits
 from exactmarkov.core.budget import progress
 
@@ -151,10 +151,14 @@ class System:
         for known, constants in zip(solutions, self._constants, strict=True):
             total = None
             for i in range(first, last):
-                total = constants[i]
-                for edge in range(starts[i], starts[i + 1]):
-                    term = values[codes[edge]] * known[columns[edge]]
+                total, edges = constants[i], range(starts[i], starts[i + 1])
+                if len(edges) >= MANY_TERMS:
+                    term = dot([values[codes[edge]] for edge in edges], [known[columns[edge]] for edge in edges])
                     total = total + term if total else term
+                else:
+                    for edge in edges:
+                        term = values[codes[edge]] * known[columns[edge]]
+                        total = total + term if total else term
                 if total and loops[i] < loops[i + 1]:
                     total /= ONE - sum(map(values.__getitem__, self._inner.codes[loops[i] : loops[i + 1]]), ZERO)
                 known[i] = total or ZERO
@@ -278,6 +282,12 @@ def transposed(rows: Sequence[Row]) -> list[Row]:
         for j, entry in row.items():
             columns[j][i] = entry
     return columns
+
+
+def inner(left: Row, right: Row) -> Scalar:
+    """The sum of the products of two sparse rows, such as the mean of some values under a law."""
+    shared = [i for i in left if i in right]
+    return dot([left[i] for i in shared], [right[i] for i in shared])
 
 
 def add_multiple(row: Row, factor: Scalar, other: Row) -> None:

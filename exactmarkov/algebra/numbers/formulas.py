@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from math import lcm, prod
 from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
-from flint import fmpq, fmpq_mpoly, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
+from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpz, fmpz_mpoly, fmpz_mpoly_ctx
 
 from exactmarkov.core import limits
 
@@ -247,6 +247,17 @@ def _unpickle(names: tuple[str, ...], atoms: dict[str, Atom], *parts: dict[tuple
 # Working without fractions: scalars over a common denominator, so that gcds are taken once, at the end.
 
 Element: TypeAlias = Any  # A FLINT integer or polynomial, as the ring has it.
+
+MANY_TERMS = 8
+_TERMS_AT_ONCE = 256  # Each is as long as their common denominator, which may be far longer than any one's.
+
+
+def dot(left: Sequence[Any], right: Sequence[Any]) -> Scalar:
+    """The sum of the products."""
+    if len(left) < MANY_TERMS or {*map(type, left), *map(type, right)} != {fmpq}:
+        return sum(map(mul, left, right), ZERO)
+    spans = (slice(first, first + _TERMS_AT_ONCE) for first in range(0, len(left), _TERMS_AT_ONCE))
+    return sum(((fmpq_mat([left[span]]) * fmpq_mat([right[span]]).transpose())[0, 0] for span in spans), ZERO)
 
 
 class Ring:

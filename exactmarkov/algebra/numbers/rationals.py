@@ -2,7 +2,7 @@
 
 import numbers
 from fractions import Fraction
-from math import inf, nextafter
+from math import inf, log10, nextafter
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpz
@@ -104,7 +104,7 @@ def to_fraction(value: fmpq) -> Fraction:
 def leading_power(value: fmpq) -> int:
     """The power of ten of a non-zero number's first digit."""
     size = abs(value)
-    power = len(str(size.numerator)) - len(str(size.denominator))
+    power = round((size.numerator.bit_length() - size.denominator.bit_length()) * log10(2))  # It, or the next.
     return power - (size < fmpq(10) ** power)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import fmpq
 
+from exactmarkov.algebra.linear.solver import inner
 from exactmarkov.algebra.linear.sparse import Row
 from exactmarkov.algebra.numbers.entries import Entry, Special
 from exactmarkov.algebra.numbers.formulas import ZERO, Scalar
@@ -106,7 +107,7 @@ def audit(
         figures.ask("mixing_time", epsilon=bound)
     if f is not None:
         values, figures.region = arguments.vector(model, f, "f", figures.region, positive=False)
-        figures.know(mean=mixing.mean(law, values))
+        figures.know(mean=inner(law, values))
         between = mixing.variance_between_classes(model, law, values) if is_invariant and is_split else ZERO
         if not figures.region.is_zero(between):
             figures.region = figures.region.excluding_zeros([between], "f has one mean on all the classes")

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from flint import arb, fmpq
 
 from exactmarkov.algebra import graph
+from exactmarkov.algebra.linear.solver import inner
 from exactmarkov.algebra.linear.sparse import Row
 from exactmarkov.algebra.numbers.arithmetic import balls
 from exactmarkov.algebra.numbers.entries import Special
@@ -246,9 +247,9 @@ def bottleneck(model: StoredChain, law: Row) -> list[int]:
     for high, (mass, cut) in enumerate(zip(*_tabulated(flow, range(low, size)), strict=True)):
         chosen = [j for j in range(low, size) if high >> (j - low) & 1]
         shared = _subset_sums([sum(flow[i][j] + flow[j][i] for j in chosen) for i in range(low)])
-        for bits, (more, out, inner) in enumerate(zip(masses, cuts, shared, strict=True) if mass <= half else ()):
-            if mass + more <= half and (cut + out - inner) * best[1] < best[0] * (mass + more):
-                best = cut + out - inner, mass + more, high << low | bits
+        for bits, (more, out, within) in enumerate(zip(masses, cuts, shared, strict=True) if mass <= half else ()):
+            if mass + more <= half and (cut + out - within) * best[1] < best[0] * (mass + more):
+                best = cut + out - within, mass + more, high << low | bits
     return [state for position, state in enumerate(states) if best[2] >> position & 1]
 
 
@@ -258,7 +259,7 @@ def _tabulated(flow: list[list[int]], members: range) -> tuple[list[int], list[i
     for i in members:
         shared = _subset_sums([flow[i][j] + flow[j][i] for j in range(members.start, i)])
         leaving = sum(flow[i]) - flow[i][i]
-        cuts += [cut + leaving - inner for cut, inner in zip(cuts, shared, strict=True)]
+        cuts += [cut + leaving - within for cut, within in zip(cuts, shared, strict=True)]
     return _subset_sums([sum(flow[i]) for i in members]), cuts
 
 
@@ -283,20 +284,16 @@ def connection_flaws(model: StoredChain, law: Row) -> Iterator[Flaw]:
 
 def move_probability(model: StoredChain, law: Row) -> Scalar:
     """The chance that a step from the target changes the state."""
-    return 1 - mean(law, {i: model.row(i).get(i, ZERO) for i in law})
-
-
-def mean(law: Row, values: Row) -> Scalar:
-    return sum((weight * values[i] for i, weight in law.items() if i in values), ZERO)
+    return 1 - inner(law, {i: model.row(i).get(i, ZERO) for i in law})
 
 
 def bias(model: StoredChain, law: Row, values: Row) -> Scalar:
     """How far the limit of a path's mean is from the mean under the target."""
-    return mean(unique_law(model), values) - mean(law, values)
+    return inner(unique_law(model), values) - inner(law, values)
 
 
 def variance_between_classes(model: StoredChain, law: Row, values: Row) -> Scalar:
     """The variance of the limit of a path's mean, started from an invariant law. No run is long enough to lessen it."""
     parts = ({i: law[i] for i in members if i in law} for members in model.recurrent_classes)
-    squares = (mean(part, values) ** 2 / sum(part.values(), ZERO) for part in parts if part)
-    return sum(squares, ZERO) - mean(law, values) ** 2
+    squares = (inner(part, values) ** 2 / sum(part.values(), ZERO) for part in parts if part)
+    return sum(squares, ZERO) - inner(law, values) ** 2

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from flint import arb
 
-from exactmarkov.algebra.linear.solver import solve_vector
+from exactmarkov.algebra.linear.solver import inner, solve_vector
 from exactmarkov.algebra.linear.sparse import Palette, Row
 from exactmarkov.algebra.numbers.arithmetic import balls
 from exactmarkov.algebra.numbers.formulas import ZERO, Scalar, symbols_in
@@ -53,8 +53,11 @@ class InEquilibrium:
     def kemeny_constant(self, extra: int) -> Scalar | Real:
         def exactly() -> Scalar:
             """The trace of (I - P + 1π)⁻¹, less 1, from the visits G before one state: Σ G(i, i) − Σ π(i) G(i, j)."""
-            law, visits = stationary.unique_law(self._model), _visits(self._model)
-            return sum((row.get(i, ZERO) - law[i] * sum(row.values(), ZERO) for i, row in visits.items()), ZERO) + extra
+            model, everyone = self._model, range(len(self._model))
+            others = [i for i in everyone if i != _base(model)]
+            visits, waits = hitting.visiting(model, others, {}), hitting.times(model, everyone, [_base(model)], {})
+            returns = sum((visits.value(i, side) for side, i in enumerate(others)), ZERO)
+            return returns - inner(stationary.unique_law(model), hitting.finite(waits)) + extra
 
         return self.value(exactly, lambda found: found.kemeny_constant() + extra)
 
@@ -78,16 +81,16 @@ class InEquilibrium:
 def ergodic_fundamental_rows(model: StoredChain) -> list[Row]:
     """(I - P + 1π)⁻¹ = (I - 1π) G (I - 1π) + 1π, where G counts the visits before one recurrent state."""
     law, everyone = stationary.unique_law(model), range(len(model))
-    visits = _visits(model)
+    visits = hitting.visits(model, [i for i in everyone if i != _base(model)], {})
+    visits[_base(model)] = {}
     totals = {i: sum(row.values(), ZERO) for i, row in visits.items()}
     centred = {i: {j: visits[i].get(j, ZERO) - totals[i] * law.get(j, ZERO) for j in everyone} for i in everyone}
     shift = {j: law.get(j, ZERO) - sum((weight * centred[i][j] for i, weight in law.items()), ZERO) for j in everyone}
     return [{j: centred[i][j] + shift[j] for j in everyone} for i in everyone]
 
 
-def _visits(model: StoredChain) -> dict[int, Row]:
-    base = model.recurrent_classes[0][0]
-    return hitting.visits(model, [i for i in range(len(model)) if i != base], {}) | {base: {}}
+def _base(model: StoredChain) -> int:
+    return model.recurrent_classes[0][0]
 
 
 class Estimand:
@@ -131,21 +134,21 @@ class Estimand:
 
     def against(self, weights: Row) -> Scalar:
         """The sum of f, less its mean, with those weights."""
-        return _dot(weights, self._centred)
+        return inner(weights, self._centred)
 
     @cached_property
     def asymptotic_variance(self) -> Scalar:
-        return 2 * _dot(self.weighted, self._solved(self._centred)) - self.variance
+        return 2 * inner(self.weighted, self._solved(self._centred)) - self.variance
 
     def variance_of_mean(self, count: int) -> Scalar | Real:
         """σ²/N, less the correction that solving Poisson's equation twice gives."""
         twice = {i: 2 * value / count**2 for i, value in self._solved(self._solved(self._centred)).items()}
-        near = _dot(step(self._model, self.weighted, 1), twice)
+        near = inner(step(self._model, self.weighted, 1), twice)
         return self._lagged(count + 1, twice, self.asymptotic_variance / count - near)
 
     def _lagged(self, lag: int, values: Row, constant: Scalar) -> Scalar | Real:
         """The constant plus the covariance of f(X₀) and values(X_lag): exactly or, if that is too long, enclosed."""
-        exactly = cache(lambda: constant + _dot(step(self._model, self.weighted, lag), values))
+        exactly = cache(lambda: constant + inner(step(self._model, self.weighted, lag), values))
         try:
             if (
                 not is_long_work(self._model, [self.weighted], lag)
@@ -170,7 +173,7 @@ class Estimand:
         return bool(symbols_in([*self._model.formulas, *self._centred.values()]))
 
     def _less_its_mean(self, values: Row) -> Row:
-        mean = _dot(self._law, values)
+        mean = inner(self._law, values)
         return {i: values.get(i, ZERO) - mean for i in self._law}
 
     def _solved(self, centred: Row) -> Row:
@@ -196,7 +199,3 @@ class RoughEstimand:
         twice = self._found.solved(self._found.solved(self._centred))
         near, far = (self._found.covariance(self._centred, twice, lag) for lag in (1, count + 1))
         return self.asymptotic_variance / count + 2 * (far - near) / count**2
-
-
-def _dot(left: Row, right: Row) -> Scalar:
-    return sum((entry * right[i] for i, entry in left.items() if i in right), ZERO)

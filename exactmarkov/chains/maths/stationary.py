@@ -1,6 +1,6 @@
 """Stationary laws, π = πP, and what follows from them: the limit of the law, and the entropy rate."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from exactmarkov.algebra.linear.sparse import Row, SparseRows
 from exactmarkov.algebra.native.loader import filled
 from exactmarkov.algebra.numbers.arithmetic import balls
 from exactmarkov.algebra.numbers.elementary import call
-from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
+from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar, dot, key_of
 from exactmarkov.algebra.numbers.reals import Real, log_of
 from exactmarkov.chains.maths.stored import StoredChain
 from exactmarkov.core import limits
@@ -195,7 +195,7 @@ def _arrivals(model: StoredChain, start: Row, period: int) -> list[Row]:
     graph.search(start, successors)
     entered = dict(start)
     for state, visits in solve_vector(clocked, start, transpose=True).items():
-        add_multiple(entered, visits, clocked[state])
+        add_multiple(entered, visits, {end: x for end, x in clocked[state].items() if end not in clocked})
     by_time: list[Row] = [{} for _ in range(period)]
     for state, mass in entered.items():
         by_time[state // size][state % size] = mass
@@ -209,10 +209,16 @@ _MOST_LOGARITHMS = 40  # Past this, a rational chain's rate is given in digits.
 
 def entropy_rate(model: StoredChain, law: Row, base: fmpq | None) -> Scalar | Real:
     """In nats, if there is no base."""
-    shares: dict[Scalar, Scalar] = {}  # How often a step has each probability.
-    for i, weight in law.items():
+    sources: dict[object, tuple[Scalar, Counter[int]]] = {}
+    for i in law:
         for entry in model.row(i).values():
-            shares[entry] = shares.get(entry, ZERO) + weight * entry
+            if (key := key_of(entry)) not in sources:
+                sources[key] = entry, Counter()
+            sources[key][1][i] += 1
+    shares = {  # How often a step has each probability.
+        entry: entry * dot([law[i] for i in counts], list(map(fmpq, counts.values())))
+        for entry, counts in sources.values()
+    }
 
     def exact() -> Scalar:
         nats = -sum((share * _log(entry) for entry, share in shares.items()), ZERO)

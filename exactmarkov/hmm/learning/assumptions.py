@@ -99,9 +99,9 @@ def _finite_alphabet(chain: StoredChain, family: Categorical) -> Verdict:
     emitted = family.all_rows
     for y, label in enumerate(family.alphabet):
         for i, row in enumerate(chain.all_rows):
-            factors = dict.fromkeys(x * emitted[j][y] for j, x in row.items())
-            if not all(chain.region.may_allow(Condition(x, "=")) for x in factors):
+            if not all(chain.region.may_allow(Condition(x * emitted[j][y], "=")) for j, x in row.items()):
                 continue
+            factors = dict.fromkeys(x * emitted[j][y] for j, x in row.items())
             if (point := chain.region.find(*(Condition(x, "=") for x in factors))) is not None:
                 reason = f"The symbol {label} cannot follow state {chain.states[i]}, so its log-probability is infinite"
                 return _fails_at(point, reason, symbol=label, state=chain.states[i])

@@ -96,7 +96,7 @@ class Ask:
 
     def may_defer(self, model: Any) -> bool:
         is_own = self.has(Trait.ENCLOSED) and asks_of(type(model)).get(self.name) is self
-        return is_own and len(model) >= FEWEST_STATES and not model.region.symbols
+        return is_own and len(model) >= FEWEST_STATES and not model.region.free_symbols
 
     def in_digits(self, model: Any, digits: object, /, **given: Any) -> Any:
         """Its result for Python callers, with each number as so many guaranteed digits."""
@@ -105,7 +105,7 @@ class Ask:
         limits.SHOWN_DIGITS.check(digits, "digits")
         given = {key: _kept(each) for key, each in given.items()}
         result = everywhere(model, lambda there: self.deferring(there, 0, **given), is_formula=self.is_formula)
-        if isinstance(result, Array) and not result.region.symbols:
+        if isinstance(result, Array) and not result.region.free_symbols:
             result = replace(result, entries=tuple(with_digits(entry, digits) for entry in result.entries))
         return result.to_list() if isinstance(result, Quantity) else result
 

@@ -68,7 +68,7 @@ def is_small(key: Key) -> bool:
     truth, model = key.truth, key.asked.model
     if type(key) is not Key or not isinstance(truth, Array) or model is None:
         return False
-    if truth.region.symbols - truth.region.definitions.keys():
+    if truth.region.free_symbols:
         return False
     is_few = len(model) <= _MOST_STATES and len(truth.entries) <= _MOST_STATES**2
     return is_few and all(type(entry) is fmpq and entry.height_bits() < _MOST_BITS for entry in truth.entries)

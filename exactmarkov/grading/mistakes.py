@@ -190,7 +190,7 @@ def _other_ask(asked: Asked, truth: Any) -> Found:
         yield "jump_chain", Chain.asks()[asked.name].function(chain.jump_chain(), **asked.arguments)
     if asked.name == "viterbi_path":
         for table in (value_of(asked.changed(ask)) for ask in ("smooth", "filter", "viterbi_table")):
-            if isinstance(table, Matrix) and not table.region.symbols:
+            if isinstance(table, Matrix) and not table.region.free_symbols:
                 yield "statewise_path", tuple(max(row.states, key=row.__getitem__) for row in table)
 
 

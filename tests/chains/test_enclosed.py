@@ -94,6 +94,7 @@ def test_enclosures_hold_the_exact_values(seed):
         with pytest.MonkeyPatch.context() as patch:
             for module, name in ((enclosing, "FEWEST_STATES"), (table, "FEWEST_STATES"), (means, "_LARGE")):
                 patch.setattr(module, name, 2)
+            patch.setattr(methods, "_FEWEST_IN_BALLS", 2)
             if seed % 3 == 0:  # As if it were too large to be dense.
                 patch.setattr(systems, "_ALWAYS_DENSE", 0)
                 patch.setattr(systems, "_DENSE_SPEED", 1e-3)
@@ -103,7 +104,7 @@ def test_enclosures_hold_the_exact_values(seed):
                 continue
             for ours, exact in zip(entries(found), entries(truth), strict=True):
                 if isinstance(ours, Deferred) and isinstance(exact, fmpq):
-                    enclosures = ours.rough, ours.enclose(150)
+                    enclosures = [ball for ball in (ours.rough, ours.enclose(150)) if ball is not None]
                     with balls(4000):
                         assert all(ball.contains(arb(exact)) or not ball.is_finite() for ball in enclosures)
                 elif isinstance(exact, fmpq):
@@ -174,6 +175,38 @@ def test_a_wait_too_long_for_floats_is_enclosed_in_balls(monkeypatch):
     (found,) = checked(chain, ask="hitting_time", targets=[0], start=5, digits=6).result.entries
     assert truth > 10**20
     assert found.to_text(12) == to_decimal(truth, 12)
+
+
+def test_entries_too_small_for_floats_are_enclosed_in_balls(monkeypatch):
+    queue = em.Chain.from_rule("0..399", "P(i, i+1) = 1/100 if i < 399; P(i, i-1) = 9/10 if i > 0; P(i, i) = rest")
+    truth = fmpq(*queue.stationary_distribution(399).as_integer_ratio())
+    monkeypatch.setattr(methods, "_exactly", None)
+    found = checked(queue, ask="stationary_distribution", digits=6).result.entries[-1]
+    assert truth < fmpq(1, 10**700)
+    assert found.to_text(60) == to_decimal(truth, 60)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"ask": "hitting_time", "targets": ["N"], "start": 5},
+        {"ask": "E_5(hit(N))"},
+        {"ask": "P(X40 < N/2 | X0 = 3)"},
+        {"ask": "long_run_reward", "rewards": ["N", *[1] * 44]},
+        {"ask": "total_reward", "rewards": list(range(45)), "n": "2*N", "start": 0},
+    ],
+    ids=lambda asked: asked["ask"],
+)
+def test_a_rule_whose_size_and_parameter_are_given_is_enclosed_too(asked):
+    rule = "P(i, j) = binomial(N, j)*((i + u)/(N + 2*u))^j*(1 - (i + u)/(N + 2*u))^(N - j)"
+    spec = ModelSpec.from_table({"states": "0..N", "rule": rule, "parameters": ["N = 44", "u = 1/2"]})
+    (truth,) = answer(spec, read_question("", asked, spec)).result.entries
+    truth = truth.exact() if isinstance(truth, Deferred) else truth
+    for factor, status in ((1, "holds"), (fmpq(1001, 1000), "fails")):
+        found = answer(spec, read_question("", asked | {"answer": to_decimal(truth * factor, 6)}, spec), 0)
+        assert (found.status, found.verdict.evidence) == (status, "enclosure")
+    given = {key: value for key, value in asked.items() if key != "ask"}
+    assert str(spec.model.ask(asked["ask"], digits=8, **given)) == to_decimal(truth, 8)
 
 
 def test_a_tie_is_decided_exactly():

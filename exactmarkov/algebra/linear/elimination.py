@@ -6,7 +6,7 @@ from functools import partial
 from heapq import heappop, heappush
 from typing import Any
 
-from flint import arb, arb_mat, fmpz_mat
+from flint import arb, arb_mat, fmpq, fmpz_mat
 
 from exactmarkov.algebra.linear.blocks import Block, Cleared, Quotients, Scaled
 from exactmarkov.algebra.linear.enclosing import Enclosed, TooWide, ball_of
@@ -94,6 +94,14 @@ def solve_thin(block: Block, places: Sequence[int] | None = None) -> list[Scaled
     return [Scaled(_Substitution(rows, place, size + k).value, ONE) for k in range(len(block.sides))]
 
 
+def solve_thin_in_balls(block: Block, places: Sequence[int]) -> list[Scaled]:
+    """At the current precision. Only a state's leaving is found by subtracting, so tiny entries keep their digits."""
+    values: Any = [Enclosed(ball_of(value)) for value in block.values]
+    solved = solve_thin(block._replace(values=values), places)
+    assert solved is not None
+    return solved
+
+
 def _eliminate(rows: list[_Row], sides: int, *, may_give_up: bool) -> bool:
     """Put each unknown in terms of later ones."""
     size, allowance, gcds = len(rows), _SPARE_WORK, 0.0
@@ -145,7 +153,7 @@ class _Substitution:
                 if j < size:
                     total += entry * found[j]
             found[i] = total
-            self._bits += total.height_bits()
+            self._bits += total.height_bits() if type(total) is fmpq else 0
             if not len(found) % _SAMPLE:
                 limits.TOTAL_DIGITS.check(0.3 * self._bits * size / len(found), "the exact answer")
         return found[wanted]

@@ -1,13 +1,13 @@
 """The choice of a method for each strongly connected block."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import chain
 
 from flint import fmpq
 
 from exactmarkov.algebra.linear.blocks import Block, Cleared, Quotients, Scaled, cleared
-from exactmarkov.algebra.linear.elimination import solve_dense, solve_in_balls, solve_thin
+from exactmarkov.algebra.linear.elimination import solve_dense, solve_in_balls, solve_thin, solve_thin_in_balls
 from exactmarkov.algebra.linear.enclosing import WANTED, Enclosed, TooWide, length_of
 from exactmarkov.algebra.numbers.formulas import Ring
 
@@ -15,6 +15,7 @@ _FEW_STATES = 10
 _LONG_PATH = 100
 _LARGE = 120
 _LONG = 2_000
+_FEWEST_IN_BALLS = 300  # On a thin block of fewer states, fractions are as quick.
 _LONG_ENTRY = 100  # Bits. With shorter ones, the exact solve is as quick as one in balls.
 _FEW_SIDES = 4
 
@@ -33,9 +34,20 @@ def solve_block(block: Block, is_transposed: bool) -> list[Scaled]:
         if length_of(block.values) > _LONG_ENTRY and 4 * len(block.codes) > block.size**2:
             with suppress(TooWide):
                 return solve_in_balls(block, accuracy.bits)
+        if places := _thin_order(block, _FEWEST_IN_BALLS):
+            return solve_thin_in_balls(block, places)
     if Enclosed in kinds:
         raise TooWide
     return _exactly(block, is_transposed)
+
+
+def _thin_order(block: Block, least: int) -> Sequence[int] | None:
+    """An order of elimination that fills little, for a block of at least that size."""
+    if block.size < least or len(block.codes) > 8 * block.size:
+        return None
+    from exactmarkov.algebra.linear.orders import in_rounds
+
+    return in_rounds(block)
 
 
 def _exactly(block: Block, is_transposed: bool) -> list[Scaled]:
@@ -62,11 +74,8 @@ def _exactly(block: Block, is_transposed: bool) -> list[Scaled]:
             return without_fractions(lambda system: paths.solve_path(system, places))
     if size < _LONG and entries <= 3 * size and (solved := solve_thin(block)):  # Nothing to set up.
         return solved
-    if size >= _LONG and entries <= 8 * size:
-        from exactmarkov.algebra.linear.orders import in_rounds
-
-        if (order := in_rounds(block)) and (solved := solve_thin(block, order)):
-            return solved
+    if (order := _thin_order(block, _LONG)) and (solved := solve_thin(block, order)):
+        return solved
     if size < _LARGE or 4 * entries > size * size or (is_wide and size < 40 * len(block.sides)):
         return without_fractions(solve_dense)
     from exactmarkov.algebra.linear.lifting import solve_sparse

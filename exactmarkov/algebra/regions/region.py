@@ -61,6 +61,11 @@ class Region:
         return symbols_in(condition.value for condition in self.all_conditions)
 
     @cached_property
+    def free_symbols(self) -> frozenset[str]:
+        """Without those that an equation such as N = 100 has eliminated."""
+        return self.symbols.difference(self.definitions)
+
+    @cached_property
     def all_conditions(self) -> tuple[Condition, ...]:
         """With the definitions and the exclusions written as conditions too."""
         equations = (Condition(symbol(name) - value, "=") for name, value in self.definitions.items())

@@ -162,7 +162,7 @@ class RewardAsks(EquilibriumAsks):
             return self._from_start(start, initial, values, region, definition)
         starts, laws, region = self._starts(start, initial, region)
         with_purse = partial(sums.with_purse, reward=reward, discount=z, is_continuous=self.is_continuous)
-        if not region.symbols and not results.has_letter(time, region):
+        if not region.free_symbols and not results.has_letter(time, region):
             length = arguments.time(time, region) if self.is_continuous else fmpq(arguments.steps(time, region))
 
             def exactly() -> list[Entry]:

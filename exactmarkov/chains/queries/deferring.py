@@ -26,7 +26,7 @@ def deferred(
     model: StoredChain, query: Query, law: Row, exactly: Callable[[Query, Row], Any], *, is_continuous: bool
 ) -> Deferred | None:
     """None if the exact way is the one to take, or if the condition is not seen to have a positive probability."""
-    if query.letter or query.region.symbols or query.times is None or None in model.rows:
+    if query.letter or query.region.free_symbols or query.times is None or None in model.rows:
         return None
     last = max((time for tree in query.trees for time in quantities.looks(tree)), default=ZERO)
     steps = int(last.floor())

@@ -306,7 +306,7 @@ def mean_on_the_chain(product: Product, tree: Node, law: Row) -> Scalar | None:
     """As `mean`, without a step in Python for each transition of a large chain. None if the tree needs the product."""
     model, found = product.model, terms(tree)
     constant = found.pop(TRUE, ZERO) * sum(law.values(), ZERO)
-    is_plain = len(model) >= _LARGE and not product.region.symbols and None not in model.rows
+    is_plain = len(model) >= _LARGE and not product.region.free_symbols and None not in model.rows
     if not is_plain or len(found) != 1 or _is_timed(tree):
         return None
     ((term, factor),) = found.items()

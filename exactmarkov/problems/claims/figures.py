@@ -130,7 +130,7 @@ def first_miss(claim: Claim, truth: Array, tolerance: fmpq | None) -> Point | No
     region = _where_defined(claim, truth)
     for position, figure in claim.figures.items():
         entry = truth.entries[position]
-        if type(entry) is fmpq and type(figure.value) is fmpq and not region.symbols:
+        if type(entry) is fmpq and type(figure.value) is fmpq and not region.free_symbols:
             if not figure_agrees(figure, entry, tolerance):
                 return {}
         elif (point := wrong_at(figure, entry, tolerance, region)) is not None:

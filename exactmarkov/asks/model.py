@@ -42,6 +42,10 @@ class Model(Shown, Parametric):
             return getattr(model, found.name)(**checked)
         return found.in_digits(model, digits, **checked)
 
+    def answered(self, ask: Ask, given: Mapping[str, Any]) -> Any:
+        # Any ask's result, with a single number still a `Quantity`.
+        return ask.function(self, **given)
+
     def explain(self, question: str, /, **given: object) -> Derivation:
         """The `Derivation` of any ask by its name, or of a query, as a textbook would write it."""
         return explanation(self, question, **given)

@@ -13,6 +13,7 @@ from flint import fmpq
 
 from exactmarkov.algebra.numbers.entries import as_written
 from exactmarkov.algebra.numbers.formulas import ZERO, symbols_in
+from exactmarkov.algebra.numbers.reals import Deferred
 from exactmarkov.algebra.regions.conditions import Point, describe
 from exactmarkov.asks.values import Array, Equation, entry_name
 from exactmarkov.core.states import Label
@@ -164,10 +165,16 @@ class Diagnoser:
             return bool(claim.states.at(claim.value).labels == value)
         if claim.kind != "figures" or not isinstance(value, Array):
             return agrees(claim, value, self._tolerance)
-        if len(claim.figures) != len(value.entries):
+        if len(claim.figures) != len(value.entries) or any(map(_is_lost_in_floats, value.entries)):
             return False
         is_alike = all(fits(figure, value, i, self._tolerance) for i, figure in claim.figures.items())
         return is_alike and claim.fits(value.shape)
+
+
+def _is_lost_in_floats(entry: object) -> bool:
+    """Whether it is too small for them. Balls would give its digits, but a hint is not worth their time."""
+    rough = entry.rough if isinstance(entry, Deferred) else None
+    return rough is not None and rough.contains(0) and 0 < rough.rad() < 1e-100
 
 
 def _first(mistake: Mistake) -> Any:

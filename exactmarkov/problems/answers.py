@@ -63,7 +63,7 @@ class Answer(NamedTuple):
         result, question = self.result, self.question
         if isinstance(result, Array) and not isinstance(result, GeneralValue) and self.exclusions and self.spec:
             model, given = self.spec.asked(question.ask, question.arguments, question.at)
-            result = everywhere(model, lambda there: _reported(question.ask.function(there, **given)), is_formula=True)
+            result = everywhere(model, lambda there: _reported(there.answered(question.ask, given)), is_formula=True)
         result = result.settled() if isinstance(result, Array) else result
         return result.to_list() if isinstance(result, Quantity) else result
 

@@ -85,7 +85,8 @@ class RuleSpec(ModelSpec):
         return self.rules_at(at).settled
 
     def asked(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> tuple[Model, Mapping[str, Any]]:
-        return self.model_at(at), arguments
+        rules = self.rules_at(at)
+        return rules.settled if posing.Question(rules.family, ask, arguments).is_ordinary else rules, arguments
 
     def run(self, ask: Ask, arguments: Mapping[str, Any], at: Any) -> list[Part]:
         try:

@@ -138,14 +138,13 @@ def array_lines(array: Array, digits: int | None) -> list[str]:
 def with_decimal(entry: Entry, digits: int | None) -> list[str]:
     if isinstance(entry, Real):
         return [entry.to_text(digits)]
-    if (number := as_number(entry)) is None:
-        return [to_text(entry)]
-    if isinstance(number, Real):
-        figures, is_exact = number.to_text(digits or USUAL_DIGITS), False
-    else:
-        figures, is_exact = decimal_of(number, digits)
     if len(exact := to_text(entry)) > _LONGEST_BESIDE_DIGITS and digits:
-        return [figures]
+        return [rounded_text(entry, digits)]
+    if (number := as_number(entry)) is None:
+        return [exact]
+    if isinstance(number, Real):
+        return [exact, f"≈ {number.to_text(digits or USUAL_DIGITS)}"]
+    figures, is_exact = decimal_of(number, digits)
     return [exact, f"{'=' if is_exact else '≈'} {figures}"]
 
 

@@ -20,6 +20,7 @@ from exactmarkov.algebra.numbers.rationals import to_decimal
 from exactmarkov.algebra.numbers.reals import Deferred
 from exactmarkov.asks import table
 from exactmarkov.asks.values import Array
+from exactmarkov.chains.maths import generators
 from exactmarkov.chains.queries import means
 from exactmarkov.cli import documents, main
 from exactmarkov.problems.answers import answer
@@ -207,6 +208,34 @@ def test_a_rule_whose_size_and_parameter_are_given_is_enclosed_too(asked):
         assert (found.status, found.verdict.evidence) == (status, "enclosure")
     given = {key: value for key, value in asked.items() if key != "ask"}
     assert str(spec.model.ask(asked["ask"], digits=8, **given)) == to_decimal(truth, 8)
+
+
+@pytest.mark.parametrize("sizes", ["states = '0..40'", "states = '0..N'\nparameters = ['N = 2*M', 'M = 20']"])
+@pytest.mark.parametrize(
+    ("question", "statuses"),
+    [
+        ("ask = 'hitting_time'\ntargets = [40]\nwhere = 'i = 39'\nanswer = '3.0'", {"holds"}),
+        ("ask = 'hitting_time'\ntargets = [40]\nwhere = 'i = 39'\nanswer = '3.1'", {"fails"}),
+        ("ask = 'hitting_time'\ntargets = [40]\nwhere = 'i > 3'\nanswer = '3.0*(40 - i)'", {"holds"}),
+        ("ask = 'hitting_time'\ntargets = [40]\nstart = 0\nwhere = 'k > 100'\nanswer = '120.0'", {"error"}),
+        ("ask = 'P_0(Xn = 0)'\nwhere = 'n = 2'\nanswer = '0.444'", {"holds", "undecided"}),
+    ],
+)
+def test_a_decimal_claim_on_a_rule_keeps_to_its_where(judged, sizes, question, statuses):
+    assert judged(f"{sizes}\nrule = 'P(i, i+1) = 1/3 if i < 40; P(i, i) = rest'", question)["status"] in statuses
+
+
+def test_sizes_may_be_given_in_any_order():
+    chain = em.Chain.from_rule("0..N", "P(i, i+1) = 1/3 if i < N; P(i, i) = rest", ["N = 2*M", "M = K + 1", "K = 19"])
+    assert str(chain.ask("E_0(hit(N))", digits=4)) == "120.0"
+
+
+def test_a_hint_about_a_tiny_probability_needs_no_exponential_in_balls(tmp_path, monkeypatch):
+    rule = "Q(i, i+1) = 1/100 if i < N; Q(i, i-1) = 1/2 if i > 0"
+    model = f"[model]\nkind = 'ctmc'\nstates = '0..N'\nparameters = 'N = 120'\nrule = '{rule}'"
+    (path := tmp_path / "set.toml").write_text(f"{model}\n[[question]]\nid = 'q'\nask = 'P_pi(X0 = N)'")
+    monkeypatch.setattr(generators, "arb_mat", None)
+    assert em.mark(path, "q", "2.5e-204").outcome == "wrong"
 
 
 def test_a_tie_is_decided_exactly():

@@ -168,6 +168,8 @@ def test_digits_stand_alone_where_the_exact_value_is_long(run):
     words = "solve", "[.8 .2; .3 .7]", "--convention=rows", "transition_probability", "start=0", "end=0", "digits=4"
     assert run(*words, "n=2").out.split() == ["7/10", "=", "0.7"]
     assert run(*words, "n=5000").out.split() == ["0.6000"]
+    rare = "solve", "[1-1e-2000 1e-2000; 0 1]", "--convention=rows", "hitting_time", "targets=1", "start=0", "digits=2"
+    assert run(*rare).out.split() == ["1e2000"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--json"]])

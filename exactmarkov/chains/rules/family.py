@@ -116,11 +116,20 @@ class Family:
         )
         return [value for value in dict.fromkeys(_scalar(tree, self.region) for tree in trees) if value and value != 1]
 
+    def _with_values_first(self, conditions: list[Node]) -> list[Node]:
+        """In an order that gives N its value, even if N = 2*M comes before M = 20."""
+        ordered: list[Node] = []
+        equations = [each for each in conditions if _defined_by(each) in self.rule.symbols]
+        while True:
+            known = {*self.region.definitions, *map(_defined_by, ordered)}
+            if not (ready := [x for x in equations if x not in ordered and names_in(x.parts[1]) <= known]):
+                return [*ordered, *(each for each in conditions if each not in ordered)]
+            ordered += ready
+
     def where(self, conditions: Iterable[Node], problem: str = _NO_VALUES) -> Family:
         region, domain, on_states = self.region, [*self.domain], [*self.on_states]
-        for condition in conditions:
-            letters = names_in(condition) - (CONSTANTS - self.rule.symbols)
-            defined = condition.parts[0].parts[0] if condition.kind == "=" and condition.parts[0].kind == "name" else ""
+        for condition in self._with_values_first(list(conditions)):
+            letters, defined = names_in(condition) - (CONSTANTS - self.rule.symbols), _defined_by(condition)
             if not letters <= self.rule.symbols:
                 on_states.append(condition)
             elif defined in self.parameters and defined not in names_in(condition.parts[1]):
@@ -342,6 +351,11 @@ def constants_in(trees: Iterable[Node]) -> set[int]:
 
 def _scalar(tree: Node, region: Region) -> Scalar:
     return Reader(region).of_tree(tree)
+
+
+def _defined_by(condition: Node) -> str:
+    """The letter on the left of an equation, if it stands alone there."""
+    return str(condition.parts[0].parts[0]) if condition.kind == "=" and condition.parts[0].kind == "name" else ""
 
 
 def _whole_value(tree: Node, region: Region) -> fmpq | None:

@@ -99,13 +99,12 @@ class RuleModel(RecurrenceAsks):
         return ForEverySize.of(self._plainest(Question(self.family, found, arguments))).judge(answer, None)[0]
 
     def answered(self, ask: Ask, given: Mapping[str, Any]) -> Any:
-        # Any ask's result, with a single number still a `Quantity`.
         if ask.name in asks_of(RecurrenceAsks):
             return ask.function(self)
         if "initial" in ask.arguments and given.get("initial") is None and not self.family.rule.is_finite:
             given = {**given, "initial": self.family.options.get("initial")}
         question = Question(self.family, ask, given)
-        if question.is_concrete and not question.is_general:
+        if question.is_ordinary:
             return ask.function(self.family.member().chain, **given)
         if question.query and not (self.family.free_sizes or question.state_letters or question.narrowed):
             with suppress(Undecided):

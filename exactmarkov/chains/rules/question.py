@@ -108,6 +108,11 @@ class Question:
         return bool(self.family.free_sizes or self.letters or self.law or is_unanswered)
 
     @property
+    def is_ordinary(self) -> bool:
+        """Whether one finite chain answers it, knowing nothing of the rule or of `where`."""
+        return self.is_concrete and not self.is_general
+
+    @property
     def conditions(self) -> list[Node]:
         """On its letters: that they give states, and what `where` says."""
         found = [self.rule.has(state) for state in self.named_states if self.has_letters(*state)]

@@ -134,6 +134,8 @@ def analysis(size: int, work: str, rng: Random) -> None:
 
 
 def rows() -> Iterator[tuple[str, Callable[[str, Random], None]]]:
+    # It comes first, since memory that other rows have freed would hide its own.
+    yield "memory for a hitting time, hub and cycle, 80,000 states", partial(hub_and_cycle, 80_000)
     probability, time, law = "hitting_probability", "hitting_time", "stationary_distribution"
     for ask, name, shape, weigh, sizes in [
         (probability, "dense", dense, random_weights, (10, 30, 100, 200)),
@@ -156,7 +158,6 @@ def rows() -> Iterator[tuple[str, Callable[[str, Random], None]]]:
         yield f"classes and period, {size:,} states", partial(against_quantecon, size)
     for size in (3, 4, 5):
         yield f"stationary distribution, fully symbolic, {size} states", partial(against_sympy, size)
-    yield "memory for a hitting time, hub and cycle, 80,000 states", partial(hub_and_cycle, 80_000)
     for size in (200, 1000):
         yield f"`exactmarkov analyze`, queue, {size:,} states", partial(analysis, size)
     yield "`exactmarkov solve '[.8 .2; .3 .7]' stationary_distribution`, whole process", whole_process

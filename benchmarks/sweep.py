@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.timing import best_time, duration
 from exactmarkov.core.budget import each_within
+from exactmarkov.errors import Error
 from exactmarkov.problems.answers import answer_in
 from exactmarkov.problems.problem import Problem, read_question, read_sheet
 from exactmarkov.problems.spec import ModelSpec
@@ -190,14 +191,15 @@ def saved(path: Path, model: dict[str, Any], question: dict[str, Any]) -> Path:
 def in_python(problem: Problem, question: dict[str, Any]) -> tuple[float, str]:
     """The time to answer it and to write the answer out, and whether there was one."""
 
-    def work() -> Any:
-        found = answer_in(problem, read_question("q", question, problem.spec))
-        return solved_lines(found) and found
+    def work() -> str:
+        try:
+            found = answer_in(problem, read_question("q", question, problem.spec))
+            solved_lines(found)
+        except Error:  # Some of the work is done only when a value is shown.
+            return "refused"
+        return "refused" if found.refusal else "no value" if isinstance(found.result, Exception) else "answered"
 
-    seconds, found = best_time(work, budget=0)
-    return seconds, "answered" if not isinstance(
-        found.result, Exception
-    ) else "refused" if found.refusal else "no value"
+    return best_time(work, budget=0)
 
 
 def alone(problem: Problem, question: dict[str, Any]) -> tuple[float, str]:

@@ -2,14 +2,16 @@
 
 import pickle
 from fractions import Fraction
+from math import cos, pi
+from pathlib import Path
 
 import pytest
 
 import exactmarkov as em
 from exactmarkov.chains.maths import steps
 from exactmarkov.core import limits
-from exactmarkov.problems.answers import answer
-from exactmarkov.problems.problem import read_question
+from exactmarkov.problems.answers import answer, answer_in
+from exactmarkov.problems.problem import read_question, read_sheet
 from exactmarkov.problems.spec import ModelSpec
 
 LAW = [Fraction(1 + j % 2, 48) for j in range(32)]
@@ -66,3 +68,11 @@ def test_mass_that_keeps_circling_has_no_limit_in_digits_either():
 def test_an_entry_that_does_not_exist_is_nan_in_numpy():
     times = em.ContinuousChain("[-1 1 0; 1 -1 0; 0 0 0]").return_time().to_numpy()
     assert list(times) == pytest.approx([2, 2, float("nan")], nan_ok=True)
+
+
+def test_eigenvalues_past_the_limit_for_exact_ones_come_in_digits(monkeypatch):
+    monkeypatch.setattr(limits, "SPECTRUM", limits.Limit(35, "states"))
+    model = "[model]\nstates = '0..39'\nrule = 'P(i, min(i+1, 39)) = 1/4; P(i, max(i-1, 0)) = 1/4; P(i, i) = rest'"
+    (problem,) = read_sheet(f"{model}\n[[question]]\nask = 'eigenvalues'", Path()).problems
+    found = sorted(map(float, answer_in(problem, problem.questions[0]).value.to_list()), reverse=True)
+    assert found == pytest.approx([(1 + cos(k * pi / 40)) / 2 for k in range(40)], abs=1e-9)

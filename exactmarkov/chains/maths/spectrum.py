@@ -129,9 +129,11 @@ def deferred_eigenvalues(
     def narrowed(ball: acb) -> Any:
         return ball.real if ball.imag.is_zero() else ball
 
-    ways = Ways(
-        lambda k: narrowed(squares[k]), lambda k, bits: narrowed(algebraic.enclosure(exact(k), bits)), exact, exact
-    )
+    def enclose(k: int, bits: int) -> Any:
+        return narrowed(algebraic.enclosure(exact(k), bits))
+
+    outright = exact if len(model) <= limits.SPECTRUM.most else lambda _: None
+    ways = Ways(lambda k: narrowed(squares[k]), enclose, outright, exact)
     others = ((Deferred if squares[k].imag.is_zero() else DeferredComplex)(ways, k) for k in range(1, len(squares)))
     return [ZERO if is_continuous else ONE, *others]
 

@@ -122,9 +122,9 @@ def _estimates(model: StoredHMM, arithmetic: Arithmetic, expected: ByNumber, for
         return found | {"emissions": list(map(shares, recursions.columns_of(by_symbol)))}
     for i in range(size if emission_parts(model) else 0):
         assert isinstance(arithmetic, Analytic)
-        support = {y: row[i] for y, row in seen.items() if not arithmetic.is_zero(row[i])}
-        points = [y if family.dimension else (y,) for y in support]
-        weights = shares(list(support.values()))
+        support = [(y, row[i]) for y, row in seen.items() if not arithmetic.is_zero(row[i])]
+        points = [y if family.dimension else (y,) for y, _ in support]
+        weights = shares([weight for _, weight in support])
         moments = _moments(model, arithmetic, points, weights, i, for_a_model) if weights else {}
         for name in emission_parts(model):
             found.setdefault(name, []).append(moments.get(name))

@@ -193,7 +193,7 @@ def in_python(problem: Problem, question: dict[str, Any]) -> tuple[float, str]:
 
     def work() -> str:
         try:
-            found = answer_in(problem, read_question("q", question, problem.spec))
+            found = answer_in(problem, read_question("q", question, problem.spec), patience=0)  # As `em.verify` does.
             solved_lines(found)
         except Error:  # Some of the work is done only when a value is shown.
             return "refused"

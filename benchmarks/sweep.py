@@ -4,15 +4,17 @@ The asks come from the package's own table, so a new one is timed as soon as its
 """
 
 import json
+import os
 import random
 import re
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import permutations
 from pathlib import Path
+from signal import SIGKILL
 from statistics import median
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
@@ -26,6 +28,7 @@ from exactmarkov.report.text import solved_lines
 
 CAP, SLOW = 10, 1.0  # Seconds after which work is stopped, and from which it is listed.
 _QUERIES = ["P(X10 = 1 | X0 = 2)", "E_1[hit(0)]", "P_1(hit(3) < hit(0))", "Var_1(visits(2, 0..20))"]
+_STUDENTS = 300
 _COMMANDS = [
     "analyze {file}",
     "plot {file} --format dot",
@@ -34,7 +37,8 @@ _COMMANDS = [
     "verify {file} --certificate {folder}/out.json",
     "solve {file} --steps",
     "sheet {file} -o {folder}/out.html",
-    "convert {file} -o {folder}/out.drn",
+    "convert {file} {folder}/out.drn",
+    "grade {file} {folder}/class.csv",
 ]
 
 
@@ -208,11 +212,20 @@ def alone(problem: Problem, question: dict[str, Any]) -> tuple[float, str]:
     return found
 
 
-def in_a_process(words: list[str]) -> float:
-    def work() -> None:
-        subprocess.run([sys.executable, "-m", "exactmarkov", *words, "--timeout", str(CAP)], capture_output=True)
+def in_a_process(words: list[str]) -> tuple[float, str]:
+    def work() -> str:
+        command = [sys.executable, "-m", "exactmarkov", *words]
+        with Popen(command, stdout=DEVNULL, stderr=PIPE, text=True, start_new_session=True) as process:
+            try:
+                _, complaint = process.communicate(timeout=CAP)
+            except TimeoutExpired:
+                os.killpg(process.pid, SIGKILL)
+                return "stopped"
+        if "--help`" in complaint or "Traceback" in complaint:
+            raise SystemExit(complaint)
+        return "refused" if process.returncode == 2 else "answered"
 
-    return best_time(work, budget=0)[0]
+    return best_time(work, budget=0)
 
 
 def rows(build: Build, scale: int, only: str, folder: Path) -> Iterator[tuple[Any, ...]]:
@@ -221,9 +234,12 @@ def rows(build: Build, scale: int, only: str, folder: Path) -> Iterator[tuple[An
     path = saved(folder / "model.toml", sample.model, sample.claim)
     wanted = [each for each in questions(sample) if re.search(only, f"{title}: {each['ask']}")]
     commands = [each for each in _COMMANDS if re.search(only, f"{title}: {each}")]
+    answers = "".join(f"student{k},{random.random():.2f}\n" for k in range(_STUDENTS))
+    (folder / "class.csv").write_text(f"id,q\n{answers}", encoding="utf-8")
     for command in commands:
         words = command.format(file=path, folder=folder).split()
-        yield f"{title}: `{words[0]}`", None, in_a_process(words), None, "command"
+        seconds, outcome = in_a_process(words)
+        yield f"{title}: `{words[0]}`", None, seconds, None, outcome
         for written in folder.glob("out*"):
             written.unlink()
     (problem,) = read_sheet(path.read_text("utf-8"), folder).problems
@@ -232,7 +248,8 @@ def rows(build: Build, scale: int, only: str, folder: Path) -> Iterator[tuple[An
         seconds, outcome = alone(problem, question)
         in_digits = alone(problem, question | {"digits": 6})[0] if seconds > SLOW else None
         words = ["solve", str(saved(folder / "question.toml", sample.model, question))]
-        yield f"{title}: {question['ask']}", seconds, in_a_process(words) if seconds < CAP else None, in_digits, outcome
+        whole = in_a_process(words)[0] if seconds < CAP else None
+        yield f"{title}: {question['ask']}", seconds, whole, in_digits, outcome
 
 
 def main(only: str = "") -> None:

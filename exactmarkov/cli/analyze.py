@@ -46,10 +46,8 @@ def run(options: argparse.Namespace, output: Output) -> int:
         return documents.with_steps(lines, answer, 4), summary is not None
 
     documents, problem = Documents(options, output, [options.model]), read_model(options)
-    spec, patience = (
-        problem.spec,
-        None if options.full or documents.patience is None else PATIENCE / 3,
-    )  # For three laws.
+    spec = problem.spec
+    patience = None if options.full or documents.patience is None else PATIENCE / 3  # For three laws.
     asked, left_out = questions_about(spec, options.at)
     found = reports(spec, asked, show, options.timeout, partial(worth_reporting, patience=patience), documents.section)
     shown, remarks = [each.shown[0] for each in found], _on_added_states(added_states(spec, options.at))

@@ -19,7 +19,8 @@ from exactmarkov.chains.rules.claims import ForEverySize
 from exactmarkov.chains.rules.family import Family, read_conditions
 from exactmarkov.chains.rules.model import ContinuousRuleChain, RuleChain, RuleModel
 from exactmarkov.chains.rules.moves import BrokenRule
-from exactmarkov.chains.rules.properties import ABOUT_THE_RULE, iff_verdict
+from exactmarkov.chains.rules.properties import iff_verdict
+from exactmarkov.chains.rules.question import ABOUT_THE_RULE
 from exactmarkov.chains.rules.trees import all_of
 from exactmarkov.errors import Ambiguous, InvalidInput, located, quoted
 from exactmarkov.io.grammar.syntax import Node

@@ -258,7 +258,7 @@ class Region:
         wanted = _reduced((*self._constraints, *conditions), self.definitions)
         if _NEVER in wanted:
             return None
-        point: dict[str, fmpq | Irrational] = dict.fromkeys(self.symbols - set(self.definitions), fmpq(1, 2))
+        point: dict[str, fmpq | Irrational] = dict.fromkeys(self.free_symbols, fmpq(1, 2))
         undecided = None
         for group in _independent_groups(wanted):
             try:

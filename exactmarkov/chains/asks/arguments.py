@@ -11,7 +11,7 @@ from typing import Any, cast
 from flint import fmpq
 
 from exactmarkov.algebra.linear.enclosing import enclosing
-from exactmarkov.algebra.linear.solver import transposed
+from exactmarkov.algebra.linear.solver import inner, transposed
 from exactmarkov.algebra.linear.sparse import Row
 from exactmarkov.algebra.numbers.entries import Special, brief
 from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
@@ -216,7 +216,7 @@ def rewards(model: StoredChain, given: Any, region: Region) -> tuple[Row, Region
             model = replace(model, convention="rows")
         table = matrix(replace(model, region=region), given, model.states, positive=False)
     pairs = enumerate(zip(model.all_rows, table.all_rows, strict=True))
-    means = {i: sum((entry * earned.get(j, ZERO) for j, entry in row.items()), ZERO) for i, (row, earned) in pairs}
+    means = {i: inner(row, earned) for i, (row, earned) in pairs}
     return {i: mean for i, mean in means.items() if mean}, table.region
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq
 
-from exactmarkov.algebra.linear.solver import within
+from exactmarkov.algebra.linear.solver import inner, within
 from exactmarkov.algebra.linear.sparse import Row
 from exactmarkov.algebra.numbers.entries import Entry, Expression, Special
 from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
@@ -82,7 +82,7 @@ class RewardAsks(EquilibriumAsks):
         """
         model, moves, laws = self.stored, self._moves, self._class_laws()
         reward, region = arguments.rewards(model, rewards, self.generic_region)
-        means = [sum((weight * reward.get(i, ZERO) for i, weight in law.items()), ZERO) for law in laws]
+        means = [inner(law, reward) for law in laws]
         found = sums.by_destination(moves, [{0: mean} for mean in means])
         values = {i: row.get(0, ZERO) for i, row in found.items()}
         definition = equations.long_run_reward(moves, laws, reward, values)

@@ -8,7 +8,7 @@ from typing import Any, cast
 from flint import arb, fmpq
 
 from exactmarkov.algebra.linear.powers import advance
-from exactmarkov.algebra.linear.solver import Rows, add_multiple, solve, transposed
+from exactmarkov.algebra.linear.solver import Rows, add_multiple, inner, solve, transposed
 from exactmarkov.algebra.linear.sparse import Palette, Row
 from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar, substitute, symbol, symbols_in
 from exactmarkov.algebra.numbers.polynomials import free_name
@@ -59,7 +59,7 @@ def last_masses(matrix: StoredChain, laws: Sequence[Row], steps: int) -> list[Sc
     """The mass in the last state after some steps from each law. One sweep backwards serves them all."""
     columns = dict(enumerate(transposed(matrix.all_rows)))
     (values,) = advance([{len(matrix) - 1: ONE}], columns, steps)
-    return [sum((weight * values.get(i, ZERO) for i, weight in law.items()), ZERO) for law in laws]
+    return [inner(law, values) for law in laws]
 
 
 def deferred_totals(

@@ -60,7 +60,7 @@ class Endless(Parametric):
         return getattr(self, ask)(**given)
 
     def transition_probability(self, start: Label, end: Label, n: Any = None, t: Any = None) -> Any:
-        if t is not None and self._is_proved(structure.never_moves_down):
+        if t is not None and self._never_moves(-1):
             return self.ask_of(self._up_to(start, end), "transition_probability", t=t, start=start, end=end)
         return self._within(n, [start], [end], "transition_probability", n=n, start=start, end=end)
 
@@ -158,11 +158,10 @@ class Endless(Parametric):
     @cached_property
     def _only_direction(self) -> int:
         """1 if no move goes down, -1 if none goes up, and otherwise 0."""
-        prover = Prover(self.family)
-        with suppress(Undecided):
-            prover.require_valid(for_a_formula=False)
-            return next((side for side in (1, -1) if structure.never_moves(prover, -side)), 0)
-        return 0
+        return next((side for side in (1, -1) if self._never_moves(-side)), 0)
+
+    def _never_moves(self, side: int) -> bool:
+        return self._is_proved(lambda prover: structure.never_moves(prover, side))
 
     def _from_the_end(self, state: int) -> int:
         _ = self.walk

@@ -27,15 +27,13 @@ from exactmarkov.chains.rules.outcomes import (
 )
 from exactmarkov.chains.rules.proofs.prover import Prover
 from exactmarkov.chains.rules.proofs.textbook import in_letters
-from exactmarkov.chains.rules.question import Case, Question
+from exactmarkov.chains.rules.question import ABOUT_THE_RULE, Case, Question
 from exactmarkov.chains.rules.rule import CONSTANTS
 from exactmarkov.chains.rules.sweep import Sweep
 from exactmarkov.chains.rules.trees import all_of, conjuncts, either, name
 from exactmarkov.errors import Undecided, Varies, unknown
 from exactmarkov.io.grammar.syntax import Node, names_in, node
 from exactmarkov.io.grammar.writing import condition_text
-
-ABOUT_THE_RULE = ("is_stochastic", "is_generator", "preserves_counts")
 
 
 def property_verdict(question: Question) -> Verdict:
@@ -154,19 +152,14 @@ def _verdicts(question: Question, member: Family, sweep: Sweep) -> Iterator[Verd
             yield from _of_a_law(question, question.law, member)
         else:
             law = in_letters(question.law, tuple(map(name, member.rule.state)))
-            yield from filter(
-                _is_given, [broken_equation(member, law, sweep, is_detailed=ask == "has_detailed_balance")]
-            )
+            if (broken := broken_equation(member, law, sweep, is_detailed=ask == "has_detailed_balance")) is not None:
+                yield broken
     except BrokenRule as error:
         if ask not in ABOUT_THE_RULE:
             raise
         yield error.verdict
     except (Undecided, Varies) as error:
         yield undecided(error)
-
-
-def _is_given(verdict: Verdict | None) -> bool:
-    return verdict is not None
 
 
 def _as_verdict(result: object) -> Verdict:

@@ -30,6 +30,7 @@ from exactmarkov.io.grammar.evaluation import whole
 from exactmarkov.io.grammar.reader import is_sympy, to_tree
 from exactmarkov.io.grammar.syntax import Node, names_in, node, parse, renamed
 
+ABOUT_THE_RULE = ("is_stochastic", "is_generator", "preserves_counts")
 _ONE_STATE, _SETS = ("start", "end", "state", "initial"), ("targets", "avoid")
 _MOST_LETTER_LENGTH = 2
 _STEPS_TRIED = range(1, 7)

@@ -74,9 +74,8 @@ class Certificate:
         return [dict(entry) for entry in self._others]
 
     def to_json(self) -> str:
-        version = (
-            2 if any(entry["model"]["kind"] == "rule" for entry in self._models) else 1
-        )  # The oldest that will do.
+        has_rules = any(entry["model"]["kind"] == "rule" for entry in self._models)
+        version = 2 if has_rules else 1  # The oldest that will do.
         document = {_MARK: version, "models": self._models, "uncertified": self._others}
         return json.dumps(document | {"sha256": digest(document)}, indent=1) + "\n"
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from exactmarkov.algebra import graph
+from exactmarkov.algebra.linear.solver import inner
 from exactmarkov.algebra.numbers.entries import Expression, Special
 from exactmarkov.algebra.numbers.formulas import ONE, ZERO, Scalar
 from exactmarkov.algebra.regions.region import Region
@@ -160,7 +161,7 @@ def averages(work: Work) -> Steps:
     yield from balance.laws(work)
     law, (value,) = balance.weights(work), work.result.entries
     f, _ = arguments.vector(work.model, work.given["f"], "f", work.model.generic_region, positive=False)
-    mean = sum((weight * f.get(i, ZERO) for i, weight in law.items()), ZERO)
+    mean = inner(law, f)
     centred = [f.get(i, ZERO) - mean for i in work.everyone]
 
     def against(values: Sequence[Scalar]) -> tuple[Maths, Scalar]:

@@ -158,12 +158,6 @@ def is_birth_and_death(prover: Prover) -> bool:
     return not prover.state[1:] and prover.is_proved(_vanishes(equations.far_moves(prover.rule, prover.state)))
 
 
-def never_moves_down(prover: Prover) -> bool:
-    state = prover.state
-    downward = equations.stepped(prover.rule, state, lambda end: either(1, node("<", end[0], state[0])))
-    return not state[1:] and prover.is_proved(_vanishes(downward))
-
-
 def never_moves(prover: Prover, side: int) -> bool:
     """Upwards, or for -1 downwards, on a line."""
     (place, *others), relation = prover.state, ">" if side > 0 else "<"

@@ -9,7 +9,7 @@ from exactmarkov.asks.table import asks_of
 from exactmarkov.chains.rules.proofs import reach, structure, textbook, values
 from exactmarkov.chains.rules.proofs.prover import Gap, Prover
 from exactmarkov.chains.rules.proofs.textbook import in_letters
-from exactmarkov.chains.rules.question import Question
+from exactmarkov.chains.rules.question import ABOUT_THE_RULE, Question
 from exactmarkov.chains.rules.theorems.attempts import Attempt, Proved, either_of, on_every_letter, prover_for
 from exactmarkov.chains.rules.theorems.equilibrium import in_equilibrium
 from exactmarkov.chains.rules.theorems.hitting import hitting
@@ -56,7 +56,7 @@ def property_proved(question: Question, *, is_true: bool) -> Prover:
             values.require_balance(prover, law)
         either_of(structure.one_recurrent_class, partial(values.require_not_negative, law=law))(prover)
         values.require_total(prover, law)
-    elif not is_true or ask not in ("is_stochastic", "is_generator", "preserves_counts"):
+    elif not is_true or ask not in ABOUT_THE_RULE:
         raise Gap(f"no method proves that {ask} is {str(is_true).lower()} for every size")
     return prover
 

@@ -44,7 +44,7 @@ def claim_about_a_rule(spec: ModelSpec, answer: Answer) -> "ChainClaim | FamilyC
     assert isinstance(spec, RuleSpec)
     asked = answer.question
     question = Question(spec.rules_at(asked.at).family, asked.ask, asked.arguments)
-    is_ordinary = question.is_concrete and not question.is_general and " else " not in (answer.read_as or "")
+    is_ordinary = question.is_ordinary and " else " not in (answer.read_as or "")
     return ChainClaim(spec, answer) if is_ordinary else FamilyClaim(spec, answer, question)
 
 
